@@ -1,4 +1,4 @@
-"""A voice counts once: the contests between reposts, between copies, and between one author's posts.
+"""A voice counts once: the contests between reposts, copies, cut and fuller texts, and one author's posts.
 
 The earliest post by time and id wins each contest, so the order of arrival cannot matter. A batch only meets the
 stored winners, unless one of those has left, so the cost does not grow with the number of copies.
@@ -13,6 +13,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from model.entry import CAPPED, COPY, COUNTED, REPOST, Entry, Fate
+from model.wording import words_of
 
 AUTHOR_CAP = 3
 
@@ -67,9 +68,22 @@ def _first_copy(rivals: list[Entry], changes: Changes) -> None:
     first = min(rivals, key=lambda entry: (entry.short and entry.repost, _by_time(entry)))
     for entry in rivals:
         leads = entry is first
+        if leads and entry.leads:  # Its fate stands, since a fuller text may have outranked it.
+            continue
         _rule_on(entry, leads or (entry.short and not entry.repost), COPY, changes)
         if entry.leads != leads:
             changes.edit(entry).leads = leads
+
+
+def _fullest_text(rivals: list[Entry], changes: Changes) -> None:
+    """A cut repost is a copy of any fuller post that it is the beginning of. Whole posts never lose here."""
+    worded = [(entry, "".join(words_of(entry.text, cut=entry.cut))) for entry in rivals]
+    fuller: list[str] = []
+    for entry, wording in sorted(worded, key=lambda pair: (pair[0].cut, -len(pair[1]), _by_time(pair[0]))):
+        if entry.cut:
+            # Where retention has emptied a text, the opening that they share has to do.
+            _rule_on(entry, not any(not other or other.startswith(wording) for other in fuller), COPY, changes)
+        fuller.append(wording)
 
 
 def _first_by_author(rivals: list[Entry], changes: Changes) -> None:
@@ -86,7 +100,7 @@ REPOSTS = Contest(
 )
 COPIES = Contest(
     mark="copy_mark",
-    group=attrgetter("copy_mark", "city_id", "short"),
+    group=attrgetter("copy_mark", "city_id", "short", "cut"),
     entrants=frozenset({COPY, CAPPED, COUNTED}),
     winning=("leads", frozenset({True})),
     decide=_first_copy,
@@ -113,12 +127,18 @@ def settle(changes: Changes, find: Find) -> None:
                 _rule_on(entry, False, REPOST, changes)
         else:
             REPOSTS.decide(rivals, changes)
-    for contest in COPIES, AUTHORS:
-        for rivals in _rivals(contest, changes, find).values():
-            if len(rivals) > 1 or rivals[0].fate != COUNTED:
-                contest.decide(rivals, changes)
-            elif contest is COPIES and not rivals[0].leads:  # Most posts have no rival.
-                changes.edit(rivals[0]).leads = True
+    _hold(COPIES, changes, find)
+    for rivals in _cut_rivals(changes, find):
+        _fullest_text(rivals, changes)
+    _hold(AUTHORS, changes, find)
+
+
+def _hold(contest: Contest, changes: Changes, find: Find) -> None:
+    for rivals in _rivals(contest, changes, find).values():
+        if len(rivals) > 1 or rivals[0].fate != COUNTED:
+            contest.decide(rivals, changes)
+        elif contest is COPIES and not rivals[0].leads:  # Most posts have no rival.
+            changes.edit(rivals[0]).leads = True
 
 
 def _rivals(contest: Contest, changes: Changes, find: Find, also: Collection[str] = ()) -> dict[Hashable, list[Entry]]:
@@ -135,3 +155,27 @@ def _rivals(contest: Contest, changes: Changes, find: Find, also: Collection[str
     for entry in entrants + [entry for entry in stored if entry.key not in changes.after]:
         groups[contest.group(entry)].append(entry)
     return groups
+
+
+def _cut_rivals(changes: Changes, find: Find) -> Iterable[list[Entry]]:
+    """The first of each set of copies that begins like a cut repost. In any city, as the cut may have taken its name.
+
+    A new whole post can only beat the cut reposts that still count. All who begin alike meet again only when a cut
+    repost enters or one of them leaves.
+    """
+
+    def stored(marks: set[int | None], **wanted: Collection[Any]) -> list[Entry]:
+        found = find(opening_mark=marks - {None}, leads={True}, **wanted)
+        return [entry for entry in found if entry.key not in changes.after]
+
+    entrants = [entry for entry in changes.after.values() if entry.leads]
+    vacated = {entry.opening_mark for entry in changes.before.values() if entry.leads}
+    entered = {entry.opening_mark for entry in entrants if entry.cut}
+    cuts = stored({entry.opening_mark for entry in entrants} | vacated, cut={True})
+    reopened = entered | ({entry.opening_mark for entry in cuts} & vacated)
+    cuts = [entry for entry in cuts if entry.opening_mark in reopened or entry.fate != COPY]
+    groups: dict[int | None, list[Entry]] = {mark: [] for mark in entered | {entry.opening_mark for entry in cuts}}
+    for entry in *entrants, *cuts, *stored(reopened, cut={False}):
+        if entry.opening_mark in groups:
+            groups[entry.opening_mark].append(entry)
+    return groups.values()

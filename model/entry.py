@@ -11,7 +11,7 @@ from model.labels import Labels, Sentiment, Voice
 from model.language import ENGLISH, language_of
 from model.location import LocatedBy, Location
 from model.post import Post
-from model.wording import COPY_MIN_WORDS, words_of
+from model.wording import COPY_MIN_WORDS, OPENING_LETTERS, words_of
 
 # What became of a post: the first of these that applies.
 Fate = Literal["deleted", "outside", "no_place", "language", "off_topic", "repost", "copy", "capped", "counted"]
@@ -67,6 +67,8 @@ class Entry(Struct, gc=False, array_like=True):
     short: bool = False  # Too few words to be a copy.
     leads: bool = False  # The first of its city's posts with that copy mark.
     run: int = 0  # The replay that brought it.
+    opening_mark: int | None = None  # Like the copy mark, but shared by the posts that begin alike.
+    cut: bool = False  # A repost that has only the beginning of its original's text.
 
     @property
     def local_date(self) -> date:
@@ -109,7 +111,8 @@ class Entry(Struct, gc=False, array_like=True):
 def new_entry(post: Post, location: Location, timezone: tzinfo, author_key: bytes) -> Entry:
     created_at = post.created_at or 0
     day = 0 if post.created_at is None else local_day(created_at, timezone).toordinal()
-    words = words_of(post.text)
+    words = words_of(post.text, cut=post.cut)
+    wording = "".join(words)
     author = hash_author(post.author, author_key) if post.author else None
     entry = Entry(
         key=post.key,
@@ -129,9 +132,11 @@ def new_entry(post: Post, location: Location, timezone: tzinfo, author_key: byte
         located_by=location.located_by,
         resident=location.resident,
         named=" ".join(dict.fromkeys(location.named)),
-        copy_mark=day % 2**16 << 47 | _digest("".join(words).encode()) >> 16,
+        copy_mark=_mark(day, wording),
         author_mark=None if author is None else created_at // HOUR_MS % 2**20 << 43 | author >> 20,
         short=len(words) < COPY_MIN_WORDS,
+        opening_mark=_mark(day, wording[:OPENING_LETTERS]),
+        cut=post.cut,
     )
     entry.reconsider()
     return entry
@@ -139,6 +144,10 @@ def new_entry(post: Post, location: Location, timezone: tzinfo, author_key: byte
 
 def hash_author(author: str, key: bytes) -> int:
     return _digest(author.strip().removeprefix("@").casefold().encode(), key)
+
+
+def _mark(day: int, wording: str) -> int:
+    return day % 2**16 << 47 | _digest(wording.encode()) >> 16
 
 
 def _variant(post: Post) -> int:

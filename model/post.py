@@ -24,6 +24,7 @@ class Post(Struct, gc=False, omit_defaults=True):
     lat: float | None = None
     lon: float | None = None
     language: str | None = None  # The platform's own guess, such as "en".
+    cut: bool = False  # A repost that has only the beginning of its original's text.
 
 
 class Delete(Struct, gc=False):

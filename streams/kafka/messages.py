@@ -14,7 +14,7 @@ from model.errors import InputError
 from model.mobility import CityDay
 from model.post import Delete, Post, Rejected
 
-FORMAT = 1
+FORMAT = 2
 BATCH_BYTES = 256 * 2**10
 DEAD_LETTER_BYTES = 64 * 2**10
 

@@ -156,9 +156,10 @@ class Ledger:
             found = self._format(connection)
         if found is None and not create:
             raise self._absent()
-        if found is not None and found > schema.FORMAT:
+        if found is not None and found != schema.FORMAT:
+            advice = "Upgrade crosscity" if found > schema.FORMAT else "Replay its archives into another --db"
             raise InputError(
-                f"{self.name} has ledger format {found}, and this crosscity reads {schema.FORMAT}. Upgrade it."
+                f"{self.name} has ledger format {found}, and this crosscity reads {schema.FORMAT}. {advice}."
             )
         if self.path:  # Only now is the file known to be ours. A restored copy may need this as a new one does.
             database.use_write_ahead_log(self.engine)

@@ -12,7 +12,7 @@ from model.entry import Entry
 from model.mobility import MEASURES
 from model.windows import STORED_COUNTS
 
-FORMAT = 1
+FORMAT = 2
 
 # Compared byte by byte, as SQLite and Python do, so that ties break alike everywhere.
 String = Text().with_variant(Text(collation="C"), "postgresql")
@@ -49,9 +49,11 @@ posts = Table("posts", metadata, *_columns_of(Entry, key={"key"}))
 Index("posts_by_time", posts.c.created_at)
 Index("posts_by_city", posts.c.city_id, posts.c.created_at)
 Index("posts_by_copy_mark", posts.c.copy_mark, posts.c.leads)
+Index("posts_by_opening_mark", posts.c.opening_mark, posts.c.leads, posts.c.cut)
 for _name, _where, *_columns in (
     ("posts_by_author_mark", posts.c.author_mark.is_not(None), posts.c.author_mark, posts.c.fate),
     ("posts_by_original", posts.c.original.is_not(None), posts.c.original, posts.c.fate),
+    ("cut_posts", posts.c.cut == True, posts.c.created_at),  # noqa: E712
     ("stale_posts", posts.c.stale == True, posts.c.key),  # noqa: E712
 ):
     Index(_name, *_columns, sqlite_where=_where, postgresql_where=_where)

@@ -31,6 +31,7 @@ class Tally:
         self._connection = connection
         self._changes = Changes()
         self._has_reposts = self._any(schema.posts.c.original.is_not(None))
+        self._has_cuts = self._any(schema.posts.c.cut == True)  # noqa: E712
 
     def add(self, entries: Sequence[Entry], run: int = 0) -> None:
         current = self._current({entry.key for entry in entries} | {e.original for e in entries if e.original})
@@ -112,7 +113,7 @@ class Tally:
         return stored | {key: after[key] for key in keys & after.keys()}
 
     def _find(self, **wanted: Collection[Any]) -> list[Entry]:
-        if "original" in wanted and not self._has_reposts:
+        if ("original" in wanted and not self._has_reposts) or (wanted.get("cut") == {True} and not self._has_cuts):
             return []
         return find_entries(self._connection, **wanted)
 

@@ -5,6 +5,7 @@ import re
 from msgspec.structs import replace
 
 from model.post import Post
+from model.wording import ELLIPSES
 from streams.sources.fields import author_name
 
 _RT = re.compile(r"(?:RT\s*@([\w.-]*\w|<\w+>)\s*:?\s*)+", re.IGNORECASE)
@@ -36,6 +37,7 @@ def as_repost(post: Post, original: str | None = None, author: str | None = None
         original=original,
         author=(author_name(mark[1]) if mark else None) or author,
         language=post.language,
+        cut=post.text.rstrip().endswith(ELLIPSES),
     )
 
 

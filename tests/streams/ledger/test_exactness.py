@@ -20,13 +20,16 @@ from tests.posts import ALTADENA, LONG, MALIBU, california, cities, counted, pos
 
 TEXTS = [LONG, "Thank you to every crew that came to help us", "So scared", "Smoke", "pizza", "We lost Malibu, CA"]
 TEXTS += ["Missing a cat", "Missing a cat in Malibu, CA"]
+TEXTS += [f"{LONG} by the hour", f"{LONG} by the creek"]  # Whole posts that begin alike.
+CUT_TEXTS = [f"{beginning}…" for beginning in (LONG[:40], LONG[:-2], LONG, f"{LONG} by the ho", f"{LONG} by the cr")]
+CUT_TEXTS += [f"{LONG} by the sch…", "So scared…"]
 
 
 def crowded_stream(rng, size=90):
     """So few texts, authors and hours that most posts have rivals."""
     rows = []
     for number in range(size):
-        repost = rng.random() < 0.3
+        repost = rng.random() < 0.4
         fields = {
             "at": f"{rng.choice([8, 8, 8, 9])} {rng.choice([10, 10, 10, 11])}:{rng.randrange(0, 60, 7):02}",
             "author": rng.choice(["ann", "ann", "bob", None]),
@@ -34,7 +37,9 @@ def crowded_stream(rng, size=90):
             "repost": repost,
             "original": f"twitter:{rng.choice([1, 2, 3, 998, 999])}" if repost and number > 3 and number % 2 else None,
         }
-        rows += [post(number, rng.choice(TEXTS), edit=edit, **fields) for edit in range(rng.choice([1, 1, 1, 3]))]
+        for edit in range(rng.choice([1, 1, 1, 3])):
+            cut = repost and rng.random() < 0.5
+            rows.append(post(number, rng.choice(CUT_TEXTS if cut else TEXTS), edit=edit, cut=cut, **fields))
     return rows + [Delete(f"twitter:{number}") for number in rng.sample([*range(size), 999], size // 5)]
 
 
@@ -55,14 +60,26 @@ def what_should_count(rows):
                 yield p
 
     def same_words(p):
-        return p.text, city(p), (p.created_at // 3_600_000 - 8) // 24
+        return p.text, city(p), day(p)
+
+    def day(p):
+        return (p.created_at // 3_600_000 - 8) // 24
+
+    def begins(cut, other):
+        beginning = cut.text.removesuffix("…")
+        return other.text.startswith(beginning) if len(beginning) > 30 else other.text.removesuffix("…") == beginning
+
+    def has_fuller(p, others):
+        by_fullness = sorted(others, key=lambda other: (other.cut, -len(other.text)))
+        return any(day(other) == day(p) and begins(p, other) for other in by_fullness[: by_fullness.index(p)])
 
     left = sorted((p for p in alive if city(p) and p.text != "pizza"), key=lambda p: (p.created_at, int(p.id)))
     left = list(first((p for p in left if p.original not in latest), lambda p: p.original))
     short = {p.key for p in left if len(p.text.split()) < 8}
     own_words = {same_words(p) for p in left if p.key in short and not p.repost}
     left = [p for p in left if not (p.repost and same_words(p) in own_words)]
-    left = first(left, lambda p: None if p.key in short and not p.repost else same_words(p))
+    left = list(first(left, lambda p: None if p.key in short and not p.repost else same_words(p)))
+    left = [p for p in left if not (p.cut and has_fuller(p, left))]
     return {p.id for p in first(left, lambda p: p.author and (p.author, city(p), p.created_at // 3_600_000), 3)}
 
 
@@ -104,7 +121,7 @@ def deliver(pipeline, rows):
 
 def test_order_batch_size_and_repeats_change_nothing(ledger):
     pipeline = Pipeline(california(), KeywordClassifier(), ledger)
-    for seed in range(20 if ledger.path else 4):
+    for seed in range(30 if ledger.path else 4):
         rng = random.Random(seed)
         rows = crowded_stream(rng)
         empty(ledger)

@@ -16,10 +16,11 @@ def test_reading_a_missing_ledger_says_how_to_make_one(location):
         Ledger(location, create=False)
 
 
-def test_a_newer_format_is_refused(ledger, location):
+@pytest.mark.parametrize(("step", "advice"), [(1, "Upgrade crosscity"), (-1, "Replay its archives")])
+def test_another_format_is_refused(ledger, location, step, advice):
     with ledger.writing() as connection:
-        connection.execute(update(schema.meta).values(format=schema.FORMAT + 1))
-    with pytest.raises(InputError, match="Upgrade"):
+        connection.execute(update(schema.meta).values(format=schema.FORMAT + step))
+    with pytest.raises(InputError, match=advice):
         Ledger(location)
 
 
