@@ -1,8 +1,8 @@
 """`crosscity label`: labels from a language model, a sample for people to label, and their agreement."""
 
 import codecs
-import random
 import sys
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -47,8 +47,8 @@ def posts(
     from model.region import Region
     from offline.labelling.journal import Journal
     from offline.labelling.labeller import Labeller, label_all
-    from offline.labelling.posts import first_of_each
     from offline.labelling.questions import NoAnswerError, make_questions
+    from offline.labelling.sample import at_random
     from streams.sources.labelled import read_labelled
 
     places = Region.load(region)
@@ -57,26 +57,26 @@ def posts(
     questions = make_questions(places.name, event, shown, shots)
     journal = Journal(out, f"{llm} {questions.digest}")
     known = journal.texts | questions.shown_texts
-    waiting = [post for post in first_of_each(_read(files, places.timezone, hints)) if post.text not in known]
+    unlabelled = (post for post in _read(files, places.timezone, hints) if post.text not in known)
     # Mixed, so that a part is a fair sample, and posts that failed before do not all come first.
-    random.Random(len(journal.texts)).shuffle(waiting)
+    chosen, waiting = at_random(unlabelled, limit, seed=len(journal.texts))
     failed = 0
     with ExitStack() as stack:
         labeller = Labeller(_open_llm(llm, endpoint, api_key, stack), questions, places)
         advance = stack.enter_context(progress_bar("Labelling"))
-        for post, outcome in label_all(labeller, waiting[:limit], parallel if endpoint else 1):
+        for post, outcome in label_all(labeller, chosen, parallel if endpoint else 1):
             if isinstance(outcome, NoAnswerError):
                 failed += 1
                 print(f"No label for post {post.id!r}: {outcome}.", file=sys.stderr)
             else:
                 journal.add(outcome)
-            advance(advance=1, total=len(waiting[:limit]))
-    left = sum(post.text not in journal.texts for post in waiting)
+            advance(advance=1, total=len(chosen))
+    labelled = sum(post.text in journal.texts for post in chosen)
     if failed and not journal.texts:
         raise InputError(f"{llm} gave no usable answer for any post.")
-    print(f"{len(waiting) - left:,} posts labelled, {failed:,} failed. {out} now holds {len(journal.texts):,}.")
+    print(f"{labelled:,} posts labelled, {failed:,} failed. {out} now holds {len(journal.texts):,}.")
     print(", ".join(f"{count:,} {answer}" for answer, count in journal.answers.most_common()))
-    if left:
+    if left := waiting - labelled:
         print(f"Run the same command again for the other {left:,}.")
 
 
@@ -94,7 +94,7 @@ def sample(
     """Draw posts evenly from the cities, for people to label."""
     from crosscity.exports.formats import write_csv
     from model.region import Region
-    from offline.labelling.sample import COLUMNS, draw_sample
+    from offline.labelling.sample import COLUMNS, draw_sample, wording
 
     if out.suffix.lower() != ".csv":
         raise InputError(f"The sample is written as CSV, so give --out a name like {out.stem}.csv.")
@@ -102,7 +102,7 @@ def sample(
         raise InputError(f"{out} exists, and may hold someone's labels. Choose another --out.")
     places = Region.load(region)
     hints = options.reading_hints(column, timezone, date_order)
-    rows = draw_sample(_read(files, places.timezone, hints), places, size, seed)
+    rows = draw_sample(_read(files, places.timezone, hints, wording), places, size, seed)
     with out.open("xb") as file:
         file.write(codecs.BOM_UTF8)  # Without it, Excel garbles accents and emoji.
         file.writelines(write_csv(dict.fromkeys(COLUMNS, str), rows))
@@ -129,14 +129,16 @@ def agreement(
     print(f"Krippendorff's alpha: {found.alpha:.3f} (95% interval {found.low:.3f} to {found.high:.3f})")
 
 
-def _read(files: list[str], zone: ZoneInfo, hints: dict[str, Any]) -> "list[Post]":
-    from offline.labelling.posts import standing_posts
+def _read(
+    files: list[str], zone: ZoneInfo, hints: dict[str, Any], likeness: Callable[[str], str] = str
+) -> "Iterator[Post]":
+    from offline.labelling.distinct import distinct_posts
     from streams.sources import read_rows
 
     def tell(row: "Rejected") -> None:
         print(row, file=sys.stderr)
 
-    return standing_posts(read_rows(files, zone, require_time=False, **hints), tell)
+    return distinct_posts(read_rows(files, zone, require_time=False, **hints), tell, likeness)
 
 
 def _open_llm(name: str, endpoint: str | None, api_key: str | None, stack: ExitStack) -> "LanguageModel":
