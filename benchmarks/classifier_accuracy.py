@@ -36,7 +36,7 @@ def served(classifier: Classifier, lessons: Sequence[Lesson]) -> list[Entry]:
     region = Region.load()
     posts = [Post(str(row), str(row), text) for row, text in enumerate(texts_of(lessons))]
     entries = stages.locate(posts, Locator(region), region)
-    stages.classify(entries, classifier, lambda _: (History(), 0))
+    stages.classify(entries, classifier, History())
     return entries
 
 

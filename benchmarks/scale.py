@@ -1,9 +1,9 @@
 """Every command and address, as users call them, at the paper's size and at ten times that.
 
-    python -m benchmarks.scale FOLDER [--posts N...] [--only PATTERN] [--data DIR]
+    python -m benchmarks.scale FOLDER [--posts N...] [--longer] [--only PATTERN] [--data DIR]
 
 FOLDER keeps the inputs, the ledgers and the figures, so that `--only` can run some steps again. It fails
-if a step's time grows more than 12 times for ten times the posts. Linux only.
+if a step's time grows more than 12 times for ten times the posts, or a replay's memory by more than 5%. Linux only.
 """
 
 import argparse
@@ -19,10 +19,14 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from multiprocessing import get_context
+from operator import truediv
 from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
 MOST_GROWTH = 1.2  # Of a step's time, over that of the posts.
+MOST_MEMORY_GROWTH = 1.05
+FLAT_IN_MEMORY = ("replay", "replay again")
+DAYS = 30
 STUDY = "labels.jsonl --mobility flows.csv"
 A_POST = "x:1876000000000000001"
 
@@ -57,6 +61,7 @@ ADDRESSES = (
 )
 
 Figures = Iterator[tuple[str, tuple[float, float]]]  # Each step's CPU seconds and peak MB.
+Table = dict[str, list[float]]
 
 
 def start(command: str, folder: Path, **streams: object) -> subprocess.Popen[bytes]:
@@ -107,18 +112,18 @@ def fetch(url: str, address: str) -> None:
         response.read()
 
 
-def prepare(data: Path, folder: Path, posts: int) -> None:
+def prepare(data: Path, folder: Path, posts: int, days: int) -> None:
     from benchmarks.scale_inputs import write_inputs
 
-    write_inputs(data, folder.parent / "region", folder, posts)
+    write_inputs(data, folder.parent / "region", folder, posts, days)
 
 
-def measure(data: Path, folder: Path, posts: int, only: str) -> Figures:
+def measure(data: Path, folder: Path, posts: int, days: int, only: str) -> Figures:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "figures.jsonl").touch()
     if not (folder / "posts.jsonl").exists():
         with ProcessPoolExecutor(1, get_context("spawn")) as other:  # A child's peak would include this one's memory.
-            other.submit(prepare, data, folder, posts).result()
+            other.submit(prepare, data, folder, posts, days).result()
     for name, command in COMMANDS.items():
         if not re.fullmatch(only, name):
             continue
@@ -133,31 +138,42 @@ def measure(data: Path, folder: Path, posts: int, only: str) -> Figures:
             yield from run_server(command, folder) if name == "serve" else run_command(name, command, folder)
 
 
-def print_table(small: dict[str, list[float]], large: dict[str, list[float]]) -> float:
-    """Gives the largest ratio."""
+def print_table(small: Table, large: Table) -> None:
     print("| Step | CPU seconds | Larger | Ratio | Peak MB | Larger |\n|---|--:|--:|--:|--:|--:|")
-    ratios = {name: large[name][0] / small[name][0] for name in small if name in large}
-    for name, ratio in ratios.items():
+    for name in filter(large.__contains__, small):
         (seconds, peak), (more_seconds, higher_peak) = small[name], large[name]
+        ratio = more_seconds / seconds
         print(f"| `{name}` | {seconds:.2f} | {more_seconds:.2f} | {ratio:.1f} | {peak:.0f} | {higher_peak:.0f} |")
-    return max(ratios.values(), default=0)
 
 
-def main() -> int:
+def overgrown(small: Table, large: Table, growth: float) -> Iterator[str]:
+    for name in filter(large.__contains__, small):
+        time_growth, memory_growth = map(truediv, large[name], small[name])
+        if time_growth > MOST_GROWTH * growth:
+            yield f"The time of `{name}` grew {time_growth:.1f} times."
+        if name in FLAT_IN_MEMORY and memory_growth > MOST_MEMORY_GROWTH:
+            yield f"The memory of `{name}` grew by {memory_growth - 1:.0%}."
+
+
+def main() -> str | int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--posts", type=int, nargs="+", default=[131_000, 1_310_000])
+    parser.add_argument("--longer", action="store_true", help="More posts fill more days, and not the same ones.")
     parser.add_argument("--only", default=".*", help="A regular expression for the steps' names.")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     arguments = parser.parse_args()
-    folders = [arguments.folder.resolve() / str(posts) for posts in arguments.posts]
-    for folder, posts in zip(folders, arguments.posts, strict=True):
-        for name, (seconds, peak) in measure(arguments.data, folder, posts, arguments.only):
+    folders = []
+    for posts in arguments.posts:
+        days = DAYS * posts // arguments.posts[0] if arguments.longer else DAYS
+        folders.append(folder := arguments.folder.resolve() / (str(posts) if days == DAYS else f"{posts}-{days}-days"))
+        for name, (seconds, peak) in measure(arguments.data, folder, posts, days, arguments.only):
             print(f"{posts:,} posts, {name}: {seconds:.2f} s, {peak:.0f} MB", file=sys.stderr)
             with (folder / "figures.jsonl").open("a") as kept:
                 print(json.dumps([name, (seconds, peak)]), file=kept)
     tables = [dict(map(json.loads, (folder / "figures.jsonl").read_text().splitlines())) for folder in folders]
-    return int(print_table(tables[0], tables[-1]) > MOST_GROWTH * arguments.posts[-1] / arguments.posts[0])
+    print_table(tables[0], tables[-1])
+    return "\n".join(overgrown(tables[0], tables[-1], arguments.posts[-1] / arguments.posts[0])) or 0
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 
-from benchmarks.dashboard import BURNT, DAYS, FIRE_AT, START
+from benchmarks.dashboard import BURNT, FIRE_AT, START
 from benchmarks.flows import write_flows
 from model.clock import DAY_MS, HOUR_MS, iso_utc
 from model.region import Region
@@ -25,7 +25,7 @@ POSTS_A_LABEL = 436
 Row = dict[str, Any]
 
 
-def write_inputs(data: Path, region_folder: Path, folder: Path, posts: int) -> None:
+def write_inputs(data: Path, region_folder: Path, folder: Path, posts: int, days: int) -> None:
     if not region_folder.exists():
         draft = build_region(california_sources(data / "california"), lambda _: None)
         draft.similarity = learn_similarity(Profiles.of(draft.cities, draft.features), "features")
@@ -34,23 +34,23 @@ def write_inputs(data: Path, region_folder: Path, folder: Path, posts: int) -> N
         real = [row for row in map(orjson.loads, file) if row["relevant"]]
     random.Random(0).shuffle(real)
     region, labels = Region.load(region_folder), max(posts // POSTS_A_LABEL, 100)
-    write_flows(folder / "flows.csv", region, DAYS, posts * FLOW_ROWS_A_POST // DAYS)
+    write_flows(folder / "flows.csv", region, days, posts * FLOW_ROWS_A_POST // days)
     labelled = (
         post | {"text": row["text"], "label": row["label"]}
-        for post, row in zip(_originals(region, real, labels), real, strict=False)
+        for post, row in zip(_originals(region, real, labels, days), real, strict=False)
     )
-    for name, rows in ("labels", labelled), ("posts", _with_echoes(_originals(region, real[:POOL], posts))):
+    for name, rows in ("labels", labelled), ("posts", _with_echoes(_originals(region, real[:POOL], posts, days))):
         with (folder / f"{name}.jsonl").open("wb") as lines:
             lines.writelines(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
 
 
-def _originals(region: Region, pool: list[Row], posts: int) -> Iterator[Row]:
+def _originals(region: Region, pool: list[Row], posts: int, days: int) -> Iterator[Row]:
     """Spread over every town by population, with three towns on fire from the second week."""
     chance, cities = random.Random(0), list(region.cities.values())
     people = list(accumulate(city.population for city in cities))
     negative = [row for row in pool if row["label"] == "negative"]
     for number in range(posts):
-        created_at = START + DAYS * DAY_MS * number // posts
+        created_at = START + days * DAY_MS * number // posts
         burnt = created_at > FIRE_AT and chance.random() < 0.1
         city = region.cities[chance.choice(BURNT)] if burnt else chance.choices(cities, cum_weights=people)[0]
         text = chance.choice(negative if burnt and chance.random() < 0.5 else pool)["text"]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from math import log, log1p
 from statistics import median
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -98,6 +99,11 @@ def _median_of_the_likest(usual: Sequence[CityDay], day: date) -> CityDay | None
     return None
 
 
+class Sight(Protocol):
+    def seen_from(self, city_id: str | None, day: date | None) -> Seen:
+        """What a post in that city on that day may see of mobility."""
+
+
 class History:
     """The stored days of mobility. Every answer is a pure function of them."""
 
@@ -105,15 +111,11 @@ class History:
         self._days: dict[str, dict[int, CityDay]] = defaultdict(dict)  # By city, and then by the day's ordinal.
         self._baselines: dict[tuple[str, int], dict[date, CityDay]] = {}
         self._seen: dict[tuple[str, date], Seen] = {}
-        self.add_cities(city_days)
+        for record in city_days:
+            self._days[record.city_id][record.day.toordinal()] = record
 
     def __len__(self) -> int:
         return sum(map(len, self._days.values()))
-
-    def add_cities(self, city_days: Iterable[CityDay]) -> None:
-        """Take in all the days of cities that nobody has asked about yet."""
-        for record in city_days:
-            self._days[record.city_id][record.day.toordinal()] = record
 
     def on(self, city_id: str, day: date) -> CityDay | None:
         return self._days.get(city_id, {}).get(day.toordinal())

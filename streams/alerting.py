@@ -3,9 +3,12 @@
 import threading
 import time
 
+from sqlalchemy import Connection
+
 from model.region import Region
 from streams.ledger import Ledger
 from streams.ledger.alerts import replace_alerts, stored_alerts
+from streams.ledger.versions import current_version, follows_from
 from streams.verdicts import Verdicts
 
 SHORTEST_PAUSE_S = 1.0
@@ -19,8 +22,7 @@ class Alerting:
     def __init__(self, ledger: Ledger, region: Region) -> None:
         self._ledger, self._region = ledger, region
         self._lock = threading.Lock()
-        self._verdicts = Verdicts(region)
-        self._revision = -1
+        self._verdicts: Verdicts | None = None
         self._due = 0.0
 
     def keep_up(self) -> None:
@@ -34,16 +36,18 @@ class Alerting:
 
     def update(self) -> None:
         with self._lock:
-            if (revision := self._ledger.revision()) == self._revision:
-                return
-            if revision < self._revision:  # A backup was restored, so the mirror holds posts that are gone.
-                self._verdicts = Verdicts(self._region)
-            # An update that fails half way leaves a fresh start behind it.
-            verdicts, self._verdicts = self._verdicts, Verdicts(self._region)
             with self._ledger.reading() as connection:
+                if self._verdicts and self._verdicts.mirror.version == current_version(connection):
+                    return
+                # An update that fails half way leaves a fresh start behind it.
+                verdicts, self._verdicts = self._unless_restored(self._verdicts, connection), None
                 changed, stored = verdicts.mirror.refresh(connection), stored_alerts(connection)
             if verdicts.revised(changed) != stored:
                 # Catching up under the lock keeps a slow worker from overwriting newer alerts with older ones.
                 with self._ledger.writing() as connection:
+                    verdicts = self._unless_restored(verdicts, connection)
                     replace_alerts(connection, verdicts.revised(verdicts.mirror.refresh(connection)))
-            self._verdicts, self._revision = verdicts, revision
+            self._verdicts = verdicts
+
+    def _unless_restored(self, verdicts: Verdicts | None, connection: Connection) -> Verdicts:
+        return verdicts if verdicts and follows_from(connection, verdicts.mirror.version) else Verdicts(self._region)

@@ -8,14 +8,13 @@ from sqlalchemy import ColumnElement, func, select
 from model.classifier import Classifier
 from model.entry import OUTSIDE, Entry
 from model.locating import Locator
-from model.mobility import History
 from model.post import Post
 from model.region import Region
 from streams import stages
 from streams.ledger import Ledger
-from streams.ledger.mobility import city_days, mobility_revision
 from streams.ledger.schema import posts
 from streams.ledger.tally import Tally
+from streams.stored_mobility import StoredMobility
 
 RESCORE_BATCH = 512
 
@@ -44,7 +43,8 @@ class Pipeline:
 
     def classify(self, entries: Sequence[Entry]) -> Sequence[Entry]:
         """Join mobility and label, in place. A post from outside the region is not worth the model's time."""
-        stages.classify([entry for entry in entries if entry.fate != OUTSIDE], self.classifier, self._mobility)
+        inside = [entry for entry in entries if entry.fate != OUTSIDE]
+        stages.classify(inside, self.classifier, *self._mobility.current())
         return entries
 
     def rescore_stale(self) -> int:
@@ -80,28 +80,10 @@ class Pipeline:
         # A post whose text is gone keeps its labels. So does any, under a model that does not look at mobility.
         version = None if self.classifier.uses_mobility else self.classifier.version
         self.classify([entry for entry in entries if entry.text and entry.bundle != version])
-        _, revision = self._mobility(set())
-        stages.join_mobility([entry for entry in entries if entry.mobility_revision != revision], self._mobility)
+        mobility, revision = self._mobility.current()
+        stages.join_mobility([entry for entry in entries if entry.mobility_revision != revision], mobility, revision)
         with self.ledger.writing() as connection:
             tally = Tally(connection)
             tally.relabel(entries)
             tally.finish()
         return entries
-
-
-class StoredMobility:
-    """The ledger's mobility, read a city at a time and kept until it changes."""
-
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger, self._revision = ledger, 0
-        self._city_ids: set[str] = set()
-        self._history = History()
-
-    def __call__(self, city_ids: set[str]) -> tuple[History, int]:
-        with self._ledger.reading() as connection:
-            if (revision := mobility_revision(connection)) != self._revision:
-                self._revision, self._city_ids, self._history = revision, set(), History()
-            for city_id in city_ids - self._city_ids if revision else ():
-                self._history.add_cities(city_days(connection, city_id))
-                self._city_ids.add(city_id)
-        return self._history, revision

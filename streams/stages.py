@@ -1,7 +1,7 @@
 """The way of a post: locate, join mobility, classify. Both drivers call these, and then `Ledger.tally`."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,12 +9,9 @@ from model.classifier import Classifier
 from model.entry import Entry, new_entry
 from model.errors import InputError
 from model.locating import Locator
-from model.mobility import History
+from model.mobility import Sight
 from model.post import Post
 from model.region import Region
-
-# Gives the mobility of some cities, and the ledger's mobility revision that it stands for.
-MobilitySource = Callable[[set[str]], tuple[History, int]]
 
 
 def locate(posts: Sequence[Post], locator: Locator, region: Region, author_key: bytes = b"") -> list[Entry]:
@@ -23,9 +20,8 @@ def locate(posts: Sequence[Post], locator: Locator, region: Region, author_key: 
     return [new_entry(post, location, region.timezone, author_key) for post, location in located]
 
 
-def join_mobility(entries: Sequence[Entry], source: MobilitySource) -> np.ndarray:
-    """Note which day of flows each post sees, and give that day's features."""
-    history, revision = source({entry.city_id for entry in entries if entry.city_id})
+def join_mobility(entries: Sequence[Entry], history: Sight, revision: int = 0) -> np.ndarray:
+    """Note which day of flows each post sees, at which of the ledger's revisions, and give that day's features."""
     features = []
     for entry in entries:
         seen = history.seen_from(entry.city_id, entry.local_date if entry.day else None)
@@ -34,14 +30,14 @@ def join_mobility(entries: Sequence[Entry], source: MobilitySource) -> np.ndarra
     return np.array(features, dtype=np.float32)
 
 
-def classify(entries: Sequence[Entry], classifier: Classifier, source: MobilitySource) -> None:
+def classify(entries: Sequence[Entry], classifier: Classifier, history: Sight, revision: int = 0) -> None:
     """Label each post, in place, that is in a language which the model reads."""
     by_language = defaultdict(list)
     for entry in entries:
         by_language[entry.language].append(entry)
     for language, posts in by_language.items():
         if reader := classifier.reader_of(language):
-            mobility = join_mobility(posts, source)
+            mobility = join_mobility(posts, history, revision)
             labels = reader.classify([entry.text for entry in posts], [entry.city_id for entry in posts], mobility)
             for entry, labelled in zip(posts, labels, strict=True):
                 entry.take_labels(labelled, classifier.version)

@@ -44,7 +44,7 @@ def classify(
     with up_to_a_fault(rows) as rows:
         for batch in batches_as_they_come(rows) if file == "-" else batches(rows):
             entries = stages.locate([row for row in batch if isinstance(row, Post)], locator, places)
-            stages.classify(entries, classifier, lambda _: (history, 0))
+            stages.classify(entries, classifier, history)
             sys.stdout.buffer.write(b"".join(orjson.dumps(post_fields(places, entry)) + b"\n" for entry in entries))
             sys.stdout.flush()
             for row in batch:

@@ -1,6 +1,6 @@
 """What a city's sentiment usually is: by its own past, else by similar cities, else by a stated prior."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ PART_OF_DAY_MS = 2 * HOUR_MS
 FEWEST_FOR_RHYTHM = 5000
 RHYTHM_PRIOR_POSTS = 500
 
-Similar = Sequence[tuple[Timeline, float]]  # With weights that add up to 1 at most.
+Similar = Iterable[tuple[Timeline, float]]  # With weights that add up to 1 at most. Only read if needed.
 
 
 class Voice(NamedTuple):
@@ -42,6 +42,7 @@ class Baseline(NamedTuple):
 
 
 def baseline_before(times: Ints, city: Timeline, similar: Similar, voice: Voice) -> Baseline:
+    """At times in rising order."""
     negative, own = _past(times, city, voice)
     lacking = np.maximum(FEWEST_POSTS - own, 0)
     thin = np.flatnonzero(lacking)
@@ -56,7 +57,8 @@ def baseline_before(times: Ints, city: Timeline, similar: Similar, voice: Voice)
     # Half a post of each kind keeps a share off 0 and 1, where one post would be proof of anything.
     share = (negative + lacking * assumed + 0.5) / (posts + 1)
     if (busy := own >= FEWEST_FOR_RHYTHM).any():
-        negative_then, posts_then = _past(_by_part_of_day(times[busy]), _in_parts_of_day(city), voice)
+        past = _in_parts_of_day(city.between(times[0] - BASELINE_MS, times[-1]))
+        negative_then, posts_then = _past(_by_part_of_day(times[busy]), past, voice)
         share[busy] = (negative_then + RHYTHM_PRIOR_POSTS * share[busy]) / (posts_then + RHYTHM_PRIOR_POSTS)
     return Baseline(share, np.minimum(posts, float(MOST_POSTS)), own, lent)
 
@@ -79,5 +81,5 @@ def _by_part_of_day(times: Ints) -> Ints:
 
 def _in_parts_of_day(city: Timeline) -> Timeline:
     starts = _by_part_of_day(city.starts)
-    order = starts.argsort()
+    order = starts.argsort(kind="stable")
     return Timeline(starts[order], city.counts[order])

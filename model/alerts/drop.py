@@ -4,15 +4,16 @@ After each window, every span of recent windows is weighed against the baseline 
 A busy city gathers enough evidence in minutes, and a quiet one over days.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import tee
 from typing import NamedTuple
 
 import numpy as np
 
 from model.alerts.alert import Alert, Ending, Finding, Severity, Voices, duration_in_words, joined
 from model.alerts.baseline import Similar, Voice, baseline_before
-from model.alerts.timeline import Floats, Ints, Timeline, first_true, running_total
+from model.alerts.timeline import ALWAYS, Floats, Ints, Timeline, first_true, running_total
 from model.clock import DAY_MS, HOUR_MS
 from model.score import score
 from model.windows import FINE_MS
@@ -35,19 +36,34 @@ LONGEST_SILENCE_MS = DAY_MS
 RESUME_WITHIN_MS = 2 * DAY_MS
 EVIDENCE_TO_RESUME = 2.5
 
+_MOST_ROWS_BACK = max(SPANS[-1], DAY_MS // FINE_MS)  # That a span, or the count of a day's looks, takes in.
+
 VOICES: dict[Voices, Voice] = {
     "local": Voice(("local_negative",), ("local_positive",)),
     "all": Voice(("negative",), ("positive",)),
 }
 
 
-def drop_alerts(city_id: str, city: Timeline, similar: Similar = ()) -> list[Alert]:
-    """The drops among a city's local voices and among all of them, from its 5-minute windows."""
-    alerts: list[Alert] = []
-    for voices, voice in VOICES.items():
-        if city.column(voice.negative).sum() >= FEWEST_POSTS:
-            alerts += _Watch(city, similar, voices).alerts(city_id)
-    return joined(alerts)
+def drop_alerts(
+    city_id: str, city: Timeline, similar: Similar = (), earlier: Sequence[Alert] = (), changed_at: int = -ALWAYS
+) -> list[Alert]:
+    """The drops among a city's local voices and among all of them, from its 5-minute windows.
+
+    Those that were found `earlier` stand, up to the last quiet week before `changed_at`.
+    """
+    settled, since = list(earlier), changed_at
+    watched, watched_before = _watched(city), _watched(city.between(-ALWAYS, changed_at))
+    # A voice that gains or loses its fifth negative post is seen anew from the start.
+    if watched_before != (list(VOICES) if earlier else watched):
+        since = -ALWAYS
+    while settled and settled[-1].ends_at + LONGEST_SPAN_MS > since:
+        since = min(since, settled.pop().started_at - FINE_MS)
+    watches = (_Watch(city, lent, voices, since) for voices, lent in zip(watched, tee(similar), strict=False))
+    return settled + joined(alert for watch in watches for alert in watch.alerts(city_id))
+
+
+def _watched(city: Timeline) -> list[Voices]:
+    return [voices for voices, voice in VOICES.items() if city.column(voice.negative).sum() >= FEWEST_POSTS]
 
 
 def log_likelihood_ratios(usual: Floats) -> tuple[Floats, Floats]:
@@ -63,12 +79,14 @@ class _Span(NamedTuple):
 
 
 class _Watch:
-    """One kind of voice in one city. Rows are its windows that hold a positive or negative post."""
+    """One kind of voice in one city, from a time on. Rows are its windows that hold a positive or negative post."""
 
-    def __init__(self, city: Timeline, similar: Similar, voices: Voices) -> None:
+    def __init__(self, city: Timeline, similar: Similar, voices: Voices, since: int) -> None:
         negative, positive = (city.column(names) for names in VOICES[voices])
-        held = negative + positive > 0
-        self.voices = voices
+        held = np.flatnonzero(negative + positive > 0)
+        week_before, judged = city.starts[held].searchsorted((since - LONGEST_SPAN_MS, since))
+        held = held[max(0, week_before - PACE_POSTS, judged - _MOST_ROWS_BACK) :]
+        self.voices, self.since = voices, since
         self.starts = city.starts[held]
         self.ends = self.starts + FINE_MS
         self.negative, self.positive = running_total(negative[held]), running_total(positive[held])
@@ -100,14 +118,12 @@ class _Watch:
 
     def _convincing_spans(self) -> tuple[Ints, Ints]:
         """Their first and last rows: the earliest to end first, and of those the most convincing."""
-        found = []
-        for length in SPANS:
-            last = self.rows[length - 1 :] if length <= len(self.rows) else self.rows[:0]
-            first = self.rows[: len(last)]
-            evidence = self._evidence(first, first, last)
-            hopeful = evidence >= self.needed[last]
-            found.append((first[hopeful], last[hopeful], evidence[hopeful]))
-        first, last, evidence = map(np.concatenate, zip(*found, strict=True))
+        last = self.rows[self.starts.searchsorted(self.since) :]
+        first = last - SPANS[:, None] + 1
+        first, last = first[first >= 0], np.broadcast_to(last, first.shape)[first >= 0]
+        evidence = self._evidence(first, first, last)
+        hopeful = evidence >= self.needed[last]
+        first, last, evidence = first[hopeful], last[hopeful], evidence[hopeful]
         posts = np.add(*self._counts(first, last))
         evidence /= 1 + posts / self.baseline.weight[first]  # No span can be surer than its baseline.
         short = self.ends[last] - self.starts[first] <= LONGEST_SPAN_MS

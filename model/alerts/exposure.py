@@ -1,6 +1,7 @@
 """Why a town should be making itself heard: a hazard covers it, its travel has broken, or its neighbour is in alert."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, timedelta, tzinfo
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -9,12 +10,12 @@ import numpy as np
 from msgspec import Struct
 
 from model.alerts.alert import Alert, Cause
+from model.alerts.timeline import ALWAYS
 from model.clock import midnight_ms
 from model.distance import KM_PER_DEGREE
-from model.mobility import STALE_AFTER_DAYS, History
+from model.mobility import STALE_AFTER_DAYS, Change, CityDay, History
 from model.region import Region
 
-ALWAYS = 2**62
 NEIGHBOUR_KM = 5.0  # From edge to edge, with each town taken as a disc of its area.
 LARGEST_SOURCE = 250_000  # An alert in a city with more people does not say which of its edges is hit.
 
@@ -91,20 +92,28 @@ def _discs(region: Region) -> np.ndarray:
     return np.array([(city.lat, city.lon, np.sqrt(city.area_km2 / np.pi)) for city in region.cities.values()]).T
 
 
-def broken_mobility(history: History, city_ids: Collection[str], day: date) -> dict[str, str]:
-    """The towns whose travel broke on that day, and how. A break in most of many towns is a holiday."""
-    changes = {city_id: change for city_id in city_ids if (change := history.change(city_id, day))}
-    broken = {}
-    for city_id, change in changes.items():
-        if change.trips <= FALL_IN_TRIPS:
-            how = f"{-change.trips:.0%} fewer trips"
-        elif change.outflow >= RISE_IN_OUTFLOW and 1 + change.outflow >= OUTFLOW_OVER_INFLOW * (1 + change.inflow):
-            how = f"{change.outflow:.0%} more trips out of town"
-        else:
-            continue
-        if (usual := history.baseline(city_id, day)) and usual.trips >= FEWEST_USUAL_TRIPS:
-            broken[city_id] = f"had {how} than usual on {day.day} {day:%B}"
-    return {} if len(changes) >= FEWEST_TOWNS_TO_COMPARE and 2 * len(broken) > len(changes) else broken
+def broken_mobility(towns: Iterable[Sequence[CityDay]], first: date) -> dict[date, dict[str, str]]:
+    """For each day from `first`, the towns whose travel broke, and how. A break in most of many towns is a holiday."""
+    broken: dict[date, dict[str, str]] = {}
+    compared: Counter[date] = Counter()
+    for records in towns:
+        history = History(records)
+        for city_id, day in ((record.city_id, record.day) for record in records if record.day >= first):
+            that_day = broken.setdefault(day, {})
+            if (usual := history.baseline(city_id, day)) and (change := history.change(city_id, day)):
+                compared[day] += 1
+                if usual.trips >= FEWEST_USUAL_TRIPS and (how := _break_in(change)):
+                    that_day[city_id] = f"had {how} than usual on {day.day} {day:%B}"
+    many = (day for day, towns_compared in compared.items() if towns_compared >= FEWEST_TOWNS_TO_COMPARE)
+    return broken | {day: {} for day in many if 2 * len(broken[day]) > compared[day]}
+
+
+def _break_in(change: Change) -> str | None:
+    if change.trips <= FALL_IN_TRIPS:
+        return f"{-change.trips:.0%} fewer trips"
+    if change.outflow >= RISE_IN_OUTFLOW and 1 + change.outflow >= OUTFLOW_OVER_INFLOW * (1 + change.inflow):
+        return f"{change.outflow:.0%} more trips out of town"
+    return None
 
 
 def after_broken_mobility(broken: Mapping[date, Mapping[str, str]], timezone: tzinfo) -> Iterator[Exposure]:

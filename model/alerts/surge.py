@@ -1,12 +1,13 @@
 """Surges: far more on-topic posts or reports of harm than the clock and the size of the collection explain."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from model.alerts.alert import WHOLE_REGION, Alert, Ending, Finding, Severity, duration_in_words
 from model.alerts.timeline import (
+    ALWAYS,
     BASELINE_MS,
     HARM,
     OFF_TOPIC,
@@ -16,6 +17,7 @@ from model.alerts.timeline import (
     Ints,
     Names,
     Timeline,
+    distinct,
     first_true,
 )
 from model.clock import DAY_MS, HOUR_MS, MINUTE_MS
@@ -60,7 +62,7 @@ class Collection:
 
     def __init__(self, timeline: Timeline, population: int) -> None:
         self.timeline, self.population = timeline, max(population, 1)
-        self.hours = np.unique(timeline.starts // HOUR_MS) * HOUR_MS
+        self.hours = distinct(timeline.starts // HOUR_MS) * HOUR_MS
 
     def hours_watched(self, since: Ints, until: Ints) -> Ints:
         """Only hours with posts count, so neither an outage nor a stray date passes for a long calm."""
@@ -100,10 +102,20 @@ class _Rises(NamedTuple):
 
 
 class Surges:
-    """One place's surges, from its 5-minute windows."""
+    """One place's surges, from its 5-minute windows. Those that were found `earlier` stand, up to `changed_at`."""
 
-    def __init__(self, city_id: str, population: int, timeline: Timeline, collection: Collection) -> None:
+    def __init__(
+        self,
+        city_id: str,
+        population: int,
+        timeline: Timeline,
+        collection: Collection,
+        earlier: Sequence[Alert] = (),
+        changed_at: int = -ALWAYS,
+    ) -> None:
         self.city_id, self.population, self.timeline, self.collection = city_id, population, timeline, collection
+        self._settled = [alert for alert in earlier if alert.ends_at <= changed_at]
+        self._judged_from = min([changed_at, *(alert.started_at - FINE_MS for alert in earlier[len(self._settled) :])])
         self._rises = [self._beyond(self._by_clock, self._full_spans(signal)) for signal in SIGNALS]
 
     @property
@@ -113,8 +125,8 @@ class Surges:
 
     def alerts(self) -> list[Alert]:
         unexplained = [self._beyond(self._by_chatter, self._beyond(self._by_collection, r)) for r in self._rises]
-        alerts: list[Alert] = []
-        since = np.iinfo(np.int64).min
+        alerts = list(self._settled)
+        since = alerts[-1].ends_at if alerts else -ALWAYS
         while coming := [found for rises in unexplained if (found := rises.first_after(since))]:
             onset = min(coming, key=lambda found: found.at)
             harm = unexplained[0].first_after(since, "Turned critical")
@@ -124,7 +136,8 @@ class Surges:
         return alerts
 
     def _full_spans(self, signal: Signal) -> _Rises:
-        ends = self.timeline.starts[self.timeline.column(signal.names) > 0] + FINE_MS
+        judged = self.timeline.between(self._judged_from, ALWAYS)
+        ends = judged.starts[judged.column(signal.names) > 0] + FINE_MS
         ends = ends[self.timeline.total(signal.names, ends - SPANS_MS[-1], ends) >= signal.fewest]
         since, until = (ends[:, None] - SPANS_MS).ravel(), ends.repeat(len(SPANS_MS))
         posts = self.timeline.total(signal.names, since, until)

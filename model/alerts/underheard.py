@@ -8,7 +8,7 @@ import numpy as np
 
 from model.alerts.alert import Alert, Cause, Ending, Finding
 from model.alerts.exposure import Exposure
-from model.alerts.timeline import PEOPLE, Flags, Floats, Ints, Timeline, first_true
+from model.alerts.timeline import PEOPLE, Flags, Floats, Ints, Timeline, distinct, first_true
 from model.clock import DAY_MS, HOUR_MS
 from model.region import Region
 from model.score import HARM_PRIOR_POPULATION
@@ -35,8 +35,8 @@ class Heard(NamedTuple):
 
     def ticks(self) -> Ints:
         """The whole hours at which anyone is heard."""
-        timed, daily = (np.unique(timeline.starts // HOUR_MS)[:, None] for timeline in self)
-        hours = np.union1d(timed + np.arange(1, LISTENING_HOURS + 1), daily + np.arange(1, LISTENING_HOURS + 25))
+        timed, daily = (distinct(timeline.starts // HOUR_MS)[:, None] for timeline in self)
+        hours = distinct(timed + np.arange(1, LISTENING_HOURS + 1), daily + np.arange(1, LISTENING_HOURS + 25))
         return hours[self.people(hours * HOUR_MS) > 0] * HOUR_MS
 
 
@@ -124,7 +124,7 @@ def _findings(exposures: list[Exposure], ticks: Ints, heard: Ints, expected: Flo
     """One each day, and one each time that the causes change."""
     exposures = [exposure for exposure in exposures if exposure.since <= ticks[-1] and exposure.until > ticks[0]]
     changes = ticks.searchsorted([(exposure.since, exposure.until) for exposure in exposures])
-    turns = np.union1d(changes, np.arange(0, len(ticks), LISTENING_HOURS))
+    turns = distinct(changes, np.arange(0, len(ticks), LISTENING_HOURS))
     before: dict[Cause, str] = {}
     for row in turns[turns < len(ticks)].tolist():
         causes: dict[Cause, str] = {}

@@ -92,7 +92,7 @@ def place_posts(source: str, labelled: Sequence[LabelledPost], region: Region, h
             entry.city_id = given.get(name)
         elif entry.city_id not in region.cities:
             entry.city_id = None  # An incident, such as a fire, has neither neighbours nor flows.
-    return TrainingPosts(source, labelled, entries, stages.join_mobility(entries, lambda _: (history, 0)))
+    return TrainingPosts(source, labelled, entries, stages.join_mobility(entries, history))
 
 
 def _settled(name: str | None, entry: Entry, region: Region) -> str | None:

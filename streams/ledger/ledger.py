@@ -22,6 +22,7 @@ from streams.ledger.early_deletes import deletes_due
 from streams.ledger.mobility import replace_days
 from streams.ledger.schema import collection, meta
 from streams.ledger.tally import Tally, find_entries, is_news
+from streams.ledger.versions import next_version
 
 LONGEST_REASON = 500
 LIVE_WITHIN_MS = 15 * MINUTE_MS
@@ -65,7 +66,7 @@ class Ledger:
         """One transaction. Writers take turns, so two that touch one city cannot race."""
         with self.engine.begin() as connection:
             database.begin(connection, writing=True)
-            connection.execute(update(meta).values(revision=meta.c.revision + 1))
+            next_version(connection)
             yield connection
 
     def revision(self) -> int:

@@ -1,7 +1,7 @@
 """Stores days of mobility, and marks the posts that saw a day before it changed."""
 
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import date
 from itertools import pairwise
 
@@ -28,6 +28,11 @@ def city_days(
         query = query.where(mobility.c.city_id == city_id)
     rows = connection.execute(query.order_by(mobility.c.city_id, mobility.c.day))
     return [CityDay(city, date.fromordinal(day), *measures) for city, day, *measures in rows]
+
+
+def days_by_city(connection: Connection, first: date, last: date) -> Iterator[list[CityDay]]:
+    for city_id in connection.scalars(select(mobility.c.city_id).distinct()).all():
+        yield city_days(connection, city_id, first, last)
 
 
 def replace_days(connection: Connection, days: Mapping[date, Collection[CityDay]]) -> None:

@@ -45,6 +45,14 @@ meta = Table(
     Column("region_folder", String),
 )
 
+# A random number for each of the latest writes. See `streams.ledger.versions`.
+stamps = Table(
+    "stamps",
+    metadata,
+    Column("slot", BigInteger, primary_key=True, autoincrement=False),
+    Column("stamp", BigInteger, nullable=False),
+)
+
 posts = Table("posts", metadata, *_columns_of(Entry, key={"key"}))
 Index("posts_by_time", posts.c.created_at)
 Index("posts_by_city", posts.c.city_id, posts.c.created_at)

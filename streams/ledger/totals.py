@@ -11,7 +11,8 @@ from sqlalchemy import Column, select
 from model.clock import DAY_MS
 from model.windows import COUNTS, STORED_COUNTS, WHOLE_SPANS
 from streams.ledger import Ledger
-from streams.ledger.schema import collection, meta, windows
+from streams.ledger.schema import collection, windows
+from streams.ledger.versions import UNWRITTEN, current_version, follows_from
 
 ROWS_AT_A_TIME = 50_000
 
@@ -84,7 +85,7 @@ class Follower:
         self._start_over(names)
 
     def _start_over(self, names: Sequence[str]) -> None:
-        self._revision = -1
+        self._version = UNWRITTEN
         self._slots: dict[int, int] = {}
         self._counts = Counts(names, {}, np.empty((_COUNTS, 0), np.int64), np.empty((len(names), 0), np.int32))
 
@@ -98,14 +99,13 @@ class Follower:
 
     def current(self) -> Counts:
         with self._lock, self._ledger.reading() as connection:
-            revision = connection.execute(select(meta.c.revision)).scalar_one()
-            if revision < self._revision:  # A backup was restored.
-                self._start_over(self._counts.names)
-            changed = self._query.where(self._table.c.revision > self._revision)
-            if revision != self._revision:
+            if (version := current_version(connection)) != self._version:
+                if not follows_from(connection, self._version):
+                    self._start_over(self._counts.names)
+                changed = self._query.where(self._table.c.revision > self._version.revision)
                 for rows in connection.execute(changed).partitions(ROWS_AT_A_TIME):
                     self._take_in(rows)
-            self._revision = revision
+                self._version = version
             return self._counts
 
     def _take_in(self, rows: Sequence[Sequence[Any]]) -> None:

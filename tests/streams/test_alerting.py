@@ -1,7 +1,5 @@
 import json
 import random
-import sqlite3
-from contextlib import closing
 from datetime import date, datetime, timedelta
 
 import pytest
@@ -18,6 +16,7 @@ from streams.ledger import Ledger
 from streams.ledger.alerts import alert_rows, open_alerts, stored_alerts
 from streams.pipeline import Pipeline
 from streams.sources import read_rows
+from tests.backups import restored_afterwards
 from tests.fakes import KeywordClassifier
 from tests.posts import ALTADENA, california, replay
 from tests.timelines import hour, stream
@@ -184,15 +183,16 @@ def test_an_update_that_fails_is_made_good_by_the_next(ledger, monkeypatch):
     assert len(alerts(ledger, "sentiment_drop")) == 1
 
 
-def test_a_restored_backup_gets_no_alert_from_the_posts_that_it_lacks(ledger):
+@pytest.mark.parametrize("writes_since", [0, 2, 5])
+def test_a_restored_backup_gets_no_alert_from_the_posts_that_it_lacks(ledger, writes_since):
     worker = Alerting(ledger, california())
     replay(ledger, CALM)
-    with closing(sqlite3.connect(ledger.path)) as live, closing(sqlite3.connect(":memory:")) as backup:
-        live.backup(backup)
+    with restored_afterwards(ledger):
         replay(ledger, FIRE)
         worker.update()
         assert alerts(ledger)
-        backup.backup(live)
+    for post in ELSEWHERE[:writes_since]:
+        replay(ledger, [post])
     worker.update()
     with ledger.reading() as connection:
         assert stored_alerts(connection) == set()

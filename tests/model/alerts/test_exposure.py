@@ -4,7 +4,7 @@ import pytest
 
 from model.alerts.alert import Alert, Finding
 from model.alerts.exposure import after_broken_mobility, beside_alerts, broken_mobility, neighbours
-from model.mobility import CityDay, History
+from model.mobility import CityDay
 from tests.posts import ALTADENA, MALIBU, PASADENA, california, ms
 
 DAY = date(2025, 1, 8)
@@ -13,7 +13,7 @@ DAY = date(2025, 1, 8)
 def broken(on_the_day, usual=1000):
     days = [CityDay(town, DAY - timedelta(age), usual, usual, usual, 5) for town in on_the_day for age in (7, 14)]
     days += [CityDay(town, DAY, *(usual * share for share in shares), 5) for town, shares in on_the_day.items()]
-    return broken_mobility(History(days), on_the_day, DAY)
+    return broken_mobility(([day for day in days if day.city_id == town] for town in on_the_day), DAY)[DAY]
 
 
 def test_an_emptied_town_and_a_fleeing_one_have_broken_mobility():

@@ -1,11 +1,12 @@
 import random
 
-from sqlalchemy import update
+import pytest
 
 from model.post import Delete
-from streams.ledger.schema import collection, meta
+from streams.ledger import versions
 from streams.ledger.tables import city_totals
 from streams.ledger.totals import Follower
+from tests.backups import restored_afterwards
 from tests.posts import ms, post, replay
 
 
@@ -37,11 +38,24 @@ def test_counts_that_were_handed_out_never_change(ledger):
     assert earlier.totals() == {"counted": {"posts": 1}}
 
 
-def test_a_follower_starts_over_when_a_backup_is_restored(ledger):
+@pytest.mark.parametrize("writes_since", range(4))
+def test_a_follower_starts_over_on_a_restored_backup_whatever_revision_that_has_reached(ledger, writes_since):
     follower = Follower.of_collection(ledger)
-    replay(ledger, [post(1), post(2)])
-    assert follower.current().totals() == {"counted": {"posts": 2}}
-    with ledger.writing() as connection:
-        connection.execute(update(collection).values(posts=1, revision=0))
-        connection.execute(update(meta).values(revision=0))
-    assert follower.current().totals() == {"counted": {"posts": 1}}
+    replay(ledger, [post(1)])
+    with restored_afterwards(ledger):
+        replay(ledger, [post(2, at="8 11:00")])
+        replay(ledger, [post(3, at="8 12:00")])
+        assert follower.current().totals() == {"counted": {"posts": 3}}
+    for number in range(writes_since):
+        replay(ledger, [post(10 + number)])
+    assert follower.current().totals() == {"counted": {"posts": 1 + writes_since}}
+
+
+def test_a_version_is_followed_from_until_its_stamp_has_made_way(ledger, monkeypatch):
+    monkeypatch.setattr(versions, "STAMPS_KEPT", 3)
+    replay(ledger, [post(1)])
+    with ledger.reading() as connection:
+        first = versions.current_version(connection)
+    for follows in True, True, False:
+        with ledger.writing() as connection:
+            assert versions.follows_from(connection, first) is follows
