@@ -39,3 +39,12 @@ def stream(town, text, first_hour, last_hour, per_hour, **fields):
         Post(f"twitter:{id}", str(id), text, at, place=f"{town}, CA", **fields)
         for at, id in zip(times, _ids, strict=False)
     ]
+
+
+def spell(rng, first_day, days, rate):
+    """Random windows, at `rate` posts each in calm times. Most spells are calm, and some a crisis or a silence."""
+    rise, gloom = rng.choice([(1, 0.2), (1, 0.7), (30, 0.8), (0, 0)], p=[0.73, 0.1, 0.07, 0.1])
+    starts = np.arange(hour(24 * first_day) // FINE_MS, hour(24 * (first_day + days)) // FINE_MS) * FINE_MS
+    voices = rng.poisson(rise * rate * np.array([gloom, 0.3, 1 - gloom]), (len(starts), 3))
+    others = rng.binomial(voices[:, 0], gloom**3), voices.sum(axis=1), rng.poisson(rise * rate / 4, len(starts))
+    return starts, np.column_stack([voices, rng.binomial(voices, 0.3), *others])

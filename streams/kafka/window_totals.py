@@ -5,6 +5,7 @@ topic also comes right after a crash, a stale write by a paused worker, or a sta
 """
 
 import asyncio
+from typing import Any
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from msgspec import json
@@ -18,9 +19,18 @@ from streams.kafka.messages import Message, Outgoing
 from streams.kafka.sending import Sender
 from streams.ledger import Ledger
 from streams.ledger.schema import meta, windows
-from streams.ledger.tables import window_scores
+from streams.ledger.scratch import Scratch
+from streams.ledger.tables import ROWS_AT_A_TIME, window_scores
 
 _COUNTS = "negative", "neutral", "positive", "local_negative", "local_positive", "harm"
+
+_TOTALS = """
+    CREATE TABLE totals (key BLOB PRIMARY KEY, ledger BLOB, topic BLOB) WITHOUT ROWID;
+    CREATE INDEX differing ON totals (key) WHERE ledger IS NOT topic
+"""
+_NOTE_LEDGER = "INSERT INTO totals (key, ledger) VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET ledger = excluded.ledger"
+_NOTE_TOPIC = "INSERT INTO totals (key, topic) VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET topic = excluded.topic"
+_DIFFERING = "SELECT key, ledger FROM totals INDEXED BY differing WHERE ledger IS NOT topic LIMIT ?"
 
 
 class WindowTotals(Message):
@@ -47,14 +57,14 @@ class WindowPublisher:
         self._cluster, self._ledger, self._region, self._sender = cluster, ledger, region, sender
         self._consumer: AIOKafkaConsumer | None = None
         self._revision = -1
-        self._totals: dict[bytes, bytes | None] = {}  # The ledger's, by key. None for a window that was emptied.
-        self._differing: set[bytes] = set()
+        self._totals = Scratch(_TOTALS)
 
     async def publish(self) -> None:
         await asyncio.to_thread(self._read_ledger)
         await self._read_topic()
-        await self._sender.send(Outgoing(topics.WINDOWS, self._totals.get(key), key=key) for key in self._differing)
-        self._differing.clear()
+        while totals := self._totals.read(_DIFFERING, ROWS_AT_A_TIME):
+            await self._sender.send(Outgoing(topics.WINDOWS, value, key=key) for key, value in totals)
+            self._totals.write(_NOTE_TOPIC, totals)
 
     def _read_ledger(self) -> None:
         columns = *windows.primary_key, *(windows.c[name] for name in _COUNTS)
@@ -62,13 +72,14 @@ class WindowPublisher:
         changed = select(*columns).where(windows.c.revision > self._revision, whole)
         with self._ledger.reading() as connection:
             self._revision = connection.execute(select(meta.c.revision)).scalar_one()
-            for row in connection.execute(changed).all():
-                window = WindowTotals(**window_scores(self._region, row))
-                key = f"{window.city_id}/{window.start}/{window.span}".encode()
-                value = json.encode(window) if any(row[-len(_COUNTS) :]) else None
-                if value != self._totals.get(key):
-                    self._totals[key] = value
-                    self._differing.add(key)
+            rows = connection.execute(changed.execution_options(yield_per=ROWS_AT_A_TIME))
+            self._totals.write(_NOTE_LEDGER, map(self._message, rows))
+
+    def _message(self, row: Any) -> tuple[bytes, bytes | None]:
+        """Its key and value. A window that was emptied has no value."""
+        window = WindowTotals(**window_scores(self._region, row))
+        key = f"{window.city_id}/{window.start}/{window.span}".encode()
+        return key, json.encode(window) if any(row[-len(_COUNTS) :]) else None
 
     async def _read_topic(self) -> None:
         name = self._cluster.topic(topics.WINDOWS)
@@ -80,8 +91,5 @@ class WindowPublisher:
             self._consumer = consumer
         for partition, end in (await self._consumer.end_offsets(partitions)).items():
             while await self._consumer.position(partition) < end:
-                for record in (await self._consumer.getmany(partition, timeout_ms=500)).get(partition, ()):
-                    if record.value == self._totals.get(record.key):
-                        self._differing.discard(record.key)
-                    else:
-                        self._differing.add(record.key)
+                records = (await self._consumer.getmany(partition, timeout_ms=500)).get(partition, ())
+                self._totals.write(_NOTE_TOPIC, ((record.key, record.value) for record in records if record.key))

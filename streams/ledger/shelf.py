@@ -1,7 +1,5 @@
-"""Keeps every town's windows on disk, as arrays that load a hundred times as fast as the ledger's rows."""
+"""Keeps every town's windows on disk, as arrays that load far faster than the ledger's rows."""
 
-import sqlite3
-import weakref
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -9,29 +7,21 @@ import numpy as np
 from model.alerts.timeline import ALWAYS, Timeline
 from model.alerts.underheard import Heard
 from model.windows import COUNTS
-
-MOST_KB_IN_MEMORY = 2048
+from streams.ledger.scratch import Scratch
 
 
 class Shelf(Mapping[str, Heard]):
-    """A temporary SQLite database, which only this process can open. It touches the disk once it outgrows its cache."""
-
     def __init__(self) -> None:
         self.periods: dict[str, tuple[int, int]] = {}  # The starts of each town's first and last 5-minute windows.
-        self._file = sqlite3.connect("", isolation_level=None, check_same_thread=False)
-        weakref.finalize(self, self._file.close)
-        self._file.executescript(
-            f"PRAGMA page_size = 16384; PRAGMA cache_size = -{MOST_KB_IN_MEMORY}; PRAGMA journal_mode = OFF;"
-            "PRAGMA secure_delete = OFF; CREATE TABLE towns (city_id TEXT PRIMARY KEY, timed BLOB, daily BLOB)"
-        )
+        self._file = Scratch("CREATE TABLE towns (city_id TEXT PRIMARY KEY, timed BLOB, daily BLOB)")
 
     def __setitem__(self, city_id: str, town: Heard) -> None:
-        self._file.execute("REPLACE INTO towns VALUES (?, ?, ?)", (city_id, *map(_packed, town)))
+        self._file.write("REPLACE INTO towns VALUES (?, ?, ?)", [(city_id, *map(_packed, town))])
         starts = town.timed.starts
         self.periods[city_id] = (int(starts[0]), int(starts[-1])) if len(starts) else (ALWAYS, -ALWAYS)
 
     def __getitem__(self, city_id: str) -> Heard:
-        for row in self._file.execute("SELECT timed, daily FROM towns WHERE city_id = ?", (city_id,)):
+        for row in self._file.read("SELECT timed, daily FROM towns WHERE city_id = ?", city_id):
             return Heard(*map(_unpacked, row))
         raise KeyError(city_id)
 
