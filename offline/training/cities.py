@@ -1,6 +1,6 @@
 """Gives each city a head of its own, shrunk towards the global one as far as cross-validation asks."""
 
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -55,11 +55,13 @@ def adapt_cities(
     if not examples:
         return CityAdaptation(heads)
     problem = CityProblem(heads, examples)
-    rows_of = _rows_by_city(examples, np.arange(len(examples)))
+    rows_of = _rows_by_city(examples)
 
-    losses = _cross_validated(problem, examples, similar, seed)
-    alone = _cross_validated(problem, examples, lambda _: [], seed)
-    better_alone = {city for city, rows in rows_of.items() if _is_clear_gain(losses[rows, -1] - alone[rows, -1])}
+    fold_of = folds(examples.embeddings, FOLDS, seed)
+    losses = _cross_validated(problem, rows_of, fold_of, similar)
+    judged = {city: rows for city, rows in rows_of.items() if len(rows) >= FEWEST_TO_JUDGE}
+    alone = _cross_validated(problem, judged, fold_of, lambda _: [])
+    better_alone = {city for city, rows in judged.items() if _is_clear_gain(losses[rows, -1] - alone[rows, -1])}
     for city in better_alone:
         losses[rows_of[city]] = alone[rows_of[city]]
     own_share = best_share(losses)
@@ -90,39 +92,39 @@ def _is_clear_gain(gains: np.ndarray) -> bool:
     return len(gains) >= FEWEST_TO_JUDGE and gains.mean() > gains.std() / len(gains) ** 0.5
 
 
-def _cross_validated(problem: CityProblem, examples: Examples, similar: Similar, seed: int) -> np.ndarray:
-    """[posts, SHARES]: each post's loss under its city's head, fitted without the post's fold."""
-    losses = np.empty((len(examples), len(SHARES)))
-    fold_of = folds(examples.embeddings, FOLDS, seed)
+def _cross_validated(
+    problem: CityProblem, rows_of: Mapping[str, np.ndarray], fold_of: np.ndarray, similar: Similar
+) -> np.ndarray:
+    """[posts, SHARES]: for those cities, each post's loss under its city's head, fitted without the post's fold."""
+    held_out, learned = {}, {}
     for fold in range(FOLDS):
-        training = _rows_by_city(examples, np.flatnonzero(fold_of != fold))
-        held_out = _rows_by_city(examples, np.flatnonzero(fold_of == fold))
-        solved = problem.solve({city: augment(city, similar(city), training, MOST_BORROWED) for city in held_out})
-        for city, rows in held_out.items():
-            losses[rows] = _losses_by_share(problem, rows, solved.get(city))
+        training = {city: rows[fold_of[rows] != fold] for city, rows in rows_of.items()}
+        for city, rows in rows_of.items():
+            if len(training[city]) < len(rows):
+                held_out[city, fold] = rows[fold_of[rows] == fold]
+                learned[city, fold] = augment(city, similar(city), training, MOST_BORROWED)
+    solved, losses = problem.solve(learned), np.full((len(fold_of), len(SHARES)), np.nan)
+    for trial, rows in held_out.items():
+        losses[rows] = problem.losses(rows, solved.get(trial), SHARES)
     return losses
 
 
-def _borrowing_only(problem: CityProblem, rows_of: Mapping[str, np.ndarray], similar: Similar) -> np.ndarray:
+def _borrowing_only(problem: CityProblem, rows_of: dict[str, np.ndarray], similar: Similar) -> np.ndarray:
     """The same under heads that never saw their city's posts, as in a city with no labels."""
     solved = problem.solve(
         {
-            city: augment(city, similar(city), {**rows_of, city: rows[:0]}, MOST_BORROWED)
+            city: augment(city, similar(city), ChainMap({city: rows[:0]}, rows_of), MOST_BORROWED)
             for city, rows in rows_of.items()
         }
     )
-    losses = [_losses_by_share(problem, rows_of[city], head) for city, head in solved.items()]
+    losses = [problem.losses(rows_of[city], head, SHARES) for city, head in solved.items()]
     return np.vstack([np.empty((0, len(SHARES))), *losses])
 
 
-def _losses_by_share(problem: CityProblem, rows: np.ndarray, head: Tensors | None) -> np.ndarray:
-    return np.stack([problem.losses(rows, head, share) for share in SHARES], axis=1)
-
-
-def _rows_by_city(examples: Examples, rows: np.ndarray) -> dict[str, np.ndarray]:
+def _rows_by_city(examples: Examples) -> dict[str, np.ndarray]:
     by_city = defaultdict(list)
-    for row in rows:
-        by_city[examples.cities[row]].append(row)
+    for row, city in enumerate(examples.cities):
+        by_city[city].append(row)
     return {city: np.array(members) for city, members in by_city.items()}
 
 

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from math import ceil
-from typing import NamedTuple
+from math import ceil, prod
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -20,6 +20,9 @@ MOMENTUM = 0.8
 # How far each part is expected to move a city's logits, as a variance. A lean to one class is the likeliest change.
 PRIOR_VARIANCE = dict(zip(network.CITY_PARTS, (0.4, 0.1, 0.3, 0.5), strict=True))
 _POSTS_AT_ONCE = 16_384
+_CHEAP_PADDING = 12  # Up to this many posts, a city costs more in its weights than in its posts.
+
+Key = TypeVar("Key")
 
 
 class Augmented(NamedTuple):
@@ -59,21 +62,24 @@ class CityProblem:
         self.basis = _principal_directions(network.both_modalities(torch, self._weights, *posts).cpu().numpy())
         self._weights |= {name: tensor(value) for name, value in self.basis.items()}
         self._inputs = network.fusion_inputs(torch, self._weights, *posts)
+        self._shapes = self._part_shapes()
         self._scales = self._prior_scales()
 
-    def solve(self, data: Mapping[str, Augmented]) -> dict[str, Tensors]:
-        """A head for each city that has any posts to learn from."""
-        heads: dict[str, Tensors] = {}
-        for cities in _of_like_size(data):
-            parts = self._solve_together([data[city] for city in cities])
-            heads |= {city: {name: part[i] for name, part in parts.items()} for i, city in enumerate(cities)}
+    def solve(self, data: Mapping[Key, Augmented]) -> dict[Key, Tensors]:
+        """A head for each set that has any posts to learn from. Many at once cost little more than a few."""
+        heads: dict[Key, Tensors] = {}
+        for keys in _of_like_size(data):
+            parts = self._solve_together([data[key] for key in keys])
+            heads |= {key: {name: part[i] for name, part in parts.items()} for i, key in enumerate(keys)}
         return heads
 
-    def losses(self, rows: np.ndarray, head: Tensors | None, share: float) -> np.ndarray:
-        """Each of those posts' cross-entropy under that share of a head's change."""
-        city = {name: part * share for name, part in head.items()} if head else None
-        logits = network.sentiment_logits(torch, self._weights, self._inputs[rows], city)
-        return cross_entropy(logits, self._labels[rows], reduction="none").cpu().numpy()
+    def losses(self, rows: np.ndarray, head: Tensors | None, shares: Sequence[float]) -> np.ndarray:
+        """[rows, shares]: each of those posts' cross-entropy under each share of a head's change."""
+        scale, chosen = tensor(np.array(shares))[:, None, None], tensor(rows)
+        city = {name: part * scale for name, part in head.items()} if head else None
+        logits = network.sentiment_logits(torch, self._weights, self._inputs[chosen], city)
+        labels = self._labels[chosen].expand(len(shares), -1)
+        return cross_entropy(logits.expand(*labels.shape, -1).mT, labels, reduction="none").T.cpu().numpy()
 
     def _solve_together(self, data: Sequence[Augmented]) -> Tensors:
         """Eq. 6 plus a Gaussian prior around the global head, which counts for less the more posts a city has."""
@@ -82,32 +88,34 @@ class CityProblem:
         weights = tensor(np.stack([np.pad(city.weights, (0, size - len(city.rows))) for city in data]))
         inputs, labels, total = self._inputs[tensor(rows)], self._labels[tensor(rows)], weights.sum(1)
         # In units of the prior, the loss curves about alike in every city, so one step size suits all.
-        raw = {name: tensor(np.zeros((len(data), *shape))).requires_grad_() for name, shape in self._shapes()}
-        optimizer = torch.optim.SGD(raw.values(), lr=1.5, momentum=MOMENTUM, nesterov=True)
+        raw = tensor(np.zeros((len(data), len(self._scales)))).requires_grad_()
+        optimizer = torch.optim.SGD([raw], lr=1.5, momentum=MOMENTUM, nesterov=True)
         for _ in range(STEPS):
-            logits = network.sentiment_logits(torch, self._weights, inputs, self._scaled(raw))
-            prior = sum(part.square().sum((1, 2)) for part in raw.values()) / 2
+            logits = network.sentiment_logits(torch, self._weights, inputs, self._parts(raw))
+            prior = (raw * raw).sum(1) / 2
             optimizer.zero_grad()
             ((total * weighted_risk(logits, labels, weights) + prior) / (total + 2)).sum().backward()
             optimizer.step()
-        return {name: part.detach() for name, part in self._scaled(raw).items()}
+        return self._parts(raw.detach())
 
-    def _scaled(self, raw: Tensors) -> Tensors:
-        return {name: part * self._scales[name] for name, part in raw.items()}
+    def _parts(self, raw: torch.Tensor) -> Tensors:
+        """From one row of numbers for each city, in units of the prior."""
+        pieces = (raw * self._scales).split([prod(shape) for shape in self._shapes.values()], 1)
+        return {
+            name: flat.unflatten(1, shape) for (name, shape), flat in zip(self._shapes.items(), pieces, strict=True)
+        }
 
-    def _shapes(self) -> Iterator[tuple[str, tuple[int, int]]]:
+    def _part_shapes(self) -> dict[str, tuple[int, int]]:
         width, classes = self._weights["classifier.weight"].shape
         shapes = ((2 * DIRECTIONS_PER_MODALITY, width), (1, width), (width, classes), (1, classes))
-        return zip(network.CITY_PARTS, shapes, strict=True)
+        return dict(zip(network.CITY_PARTS, shapes, strict=True))
 
-    def _prior_scales(self) -> dict[str, float]:
+    def _prior_scales(self) -> torch.Tensor:
         fused = network.fuse(torch, self._inputs)
         fusion_gain = ((1 - fused**2) ** 2 @ self._weights["classifier.weight"] ** 2).mean().item()
         gains = (2 * DIRECTIONS_PER_MODALITY * fusion_gain, fusion_gain, (fused**2).sum(1).mean().item(), 1)
-        return {
-            name: (PRIOR_VARIANCE[name] / max(gain, 0.1)) ** 0.5
-            for name, gain in zip(network.CITY_PARTS, gains, strict=True)
-        }
+        scales = np.sqrt([PRIOR_VARIANCE[name] for name in self._shapes] / np.maximum(gains, 0.1))
+        return tensor(np.repeat(scales, [prod(shape) for shape in self._shapes.values()]))
 
 
 def _principal_directions(modalities: np.ndarray) -> dict[str, np.ndarray]:
@@ -122,12 +130,12 @@ def _principal_directions(modalities: np.ndarray) -> dict[str, np.ndarray]:
     return {"basis.weight": weight, "basis.bias": -modalities.mean(0) @ weight}
 
 
-def _of_like_size(data: Mapping[str, Augmented]) -> Iterator[list[str]]:
+def _of_like_size(data: Mapping[Key, Augmented]) -> Iterator[list[Key]]:
     """Cities are solved together as one padded tensor, so those with about as many posts are grouped."""
     by_size = defaultdict(list)
     for city, augmented in data.items():
         if len(augmented.rows):
-            by_size[(len(augmented.rows) ** 2).bit_length()].append(city)
+            by_size[(max(len(augmented.rows), _CHEAP_PADDING) ** 2).bit_length()].append(city)
     for cities in by_size.values():
-        count = max(1, _POSTS_AT_ONCE // len(data[cities[0]].rows))
+        count = max(1, _POSTS_AT_ONCE // max(len(data[cities[0]].rows), _CHEAP_PADDING))
         yield from (cities[start : start + count] for start in range(0, len(cities), count))
