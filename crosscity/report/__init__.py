@@ -22,14 +22,14 @@ POSTS_A_TOWN = 2
 class Reporter:
     def __init__(self, situation: Situation) -> None:
         self._situation = situation
-        self._template = environment(FOLDER, situation.region.timezone).get_template("report.html")
+        self.templates = environment(FOLDER, situation.region.timezone)
         font = "data:font/woff2;base64," + b64encode((STYLE / FONT).read_bytes()).decode()
         self._style = Markup("".join(path.read_text("utf-8") for path in STYLESHEETS).replace(FONT, font))
 
     def write(self, period: Period) -> str:
         situation = self._situation
         found = overview(situation, period, POSTS_A_TOWN)
-        return self._template.render(
+        return self.templates.get_template("report.html").render(
             style=self._style,
             links=None,
             written_at=iso_utc(wall_clock_ms()),

@@ -1,6 +1,7 @@
 """Runs the web app, in the foreground or beside a driver."""
 
 import errno
+import gc
 import socket
 import sys
 import time
@@ -34,6 +35,7 @@ def serve(
         _prepared(ledger, region, host, port, token, retention_days) as (server, listener),
         suppress(KeyboardInterrupt),
     ):
+        gc.freeze()  # Or a request now and then would wait 100 ms for a search through all that has been loaded.
         print(f"The dashboard is at {_url(listener)} (Ctrl+C stops it).", file=sys.stderr, flush=True)
         server.run([listener])
 

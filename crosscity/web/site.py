@@ -30,6 +30,9 @@ class Site:
         self.reporter = Reporter(self.situation)
         self.alerting = Alerting(ledger, region)
         self.templates = environment(Path(__file__).with_name("templates"), region.timezone)
+        for templates in self.templates, self.reporter.templates:  # Or a first request would wait to compile them.
+            for name in templates.list_templates(["html"]):
+                templates.get_template(name)
         self.metrics = CollectorRegistry()
         self.metrics.register(CityCollector(ledger, region, self.situation.windows))
 

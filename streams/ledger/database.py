@@ -1,5 +1,6 @@
 """Connects to SQLite or PostgreSQL, and moves rows in bulk without building an object for each value."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Collection, Iterator, Sequence
@@ -81,6 +82,17 @@ def connect(url: URL) -> Engine:
             connection.execute(f"PRAGMA {pragma}")
 
     return engine
+
+
+def refuse_another_file(engine: Engine, path: Path) -> None:
+    """SQLite would go on with a file that was removed or replaced, showing old numbers and losing new ones."""
+    opened, replaced = path.stat(), False
+
+    @event.listens_for(engine, "checkout")
+    def check(*_: object) -> None:
+        nonlocal replaced  # For good, since a later file may get the same inode.
+        if replaced := replaced or not (path.exists() and os.path.samestat(opened, path.stat())):
+            raise OperationalError(None, None, OSError(f"{path} was removed or replaced while it was open"))
 
 
 def use_write_ahead_log(engine: Engine) -> None:

@@ -164,6 +164,7 @@ class Ledger:
             )
         if self.path:  # Only now is the file known to be ours. A restored copy may need this as a new one does.
             database.use_write_ahead_log(self.engine)
+            database.refuse_another_file(self.engine, self.path.absolute())
         if found is None:
             self._create()
 

@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from threading import Lock
 from typing import Any, Self
 
 import numpy as np
-from sqlalchemy import Column, select
+from sqlalchemy import Column, Select, select
 
 from model.clock import DAY_MS
-from model.windows import COUNTS, STORED_COUNTS, WHOLE_SPANS
+from model.windows import COUNTS, FINE_MS, STORED_COUNTS, WHOLE_SPANS
 from streams.ledger import Ledger
 from streams.ledger.schema import collection, windows
 from streams.ledger.versions import UNWRITTEN, current_version, follows_from
 
-ROWS_AT_A_TIME = 50_000
+ROWS_AT_A_TIME = 20_000
 
 _GROUP, _SPAN, _START, _COUNTS = range(4)
 
@@ -76,12 +77,11 @@ class Counts:
 class Follower:
     """Fetches only the rows that changed since it last looked. Threads may share one."""
 
-    def __init__(self, ledger: Ledger, group: Column[str], names: Sequence[str], spans: Sequence[int] = ()) -> None:
+    def __init__(self, ledger: Ledger, group: Column[str], names: Sequence[str], spans: Sequence[int]) -> None:
         self._ledger, self._table, self._lock = ledger, group.table, Lock()
         fields = self._table.c
         self._query = select(group, fields.span, fields.start, *(fields[name] for name in names))
-        if spans:  # Adding zero keeps SQLite on the revision's index.
-            self._query = self._query.where((fields.span + 0).in_(spans))
+        self._spans = spans
         self._start_over(names)
 
     def _start_over(self, names: Sequence[str]) -> None:
@@ -95,23 +95,30 @@ class Follower:
 
     @classmethod
     def of_collection(cls, ledger: Ledger) -> Self:
-        return cls(ledger, collection.c.fate, ["posts"])
+        return cls(ledger, collection.c.fate, ["posts"], (FINE_MS, DAY_MS))
 
     def current(self) -> Counts:
         with self._lock, self._ledger.reading() as connection:
             if (version := current_version(connection)) != self._version:
                 if not follows_from(connection, self._version):
                     self._start_over(self._counts.names)
-                changed = self._query.where(self._table.c.revision > self._version.revision)
-                for rows in connection.execute(changed).partitions(ROWS_AT_A_TIME):
+                for rows in connection.execute(self._changed_rows()).partitions(ROWS_AT_A_TIME):
                     self._take_in(rows)
                 self._version = version
             return self._counts
 
+    def _changed_rows(self) -> Select:
+        """All of them are read in the table's own order. Adding zero keeps SQLite on the revision's index for a few."""
+        fields, seen = self._table.c, self._version.revision
+        if not seen:
+            return self._query.where(fields.span.in_(self._spans))
+        return self._query.where((fields.span + 0).in_(self._spans), fields.revision > seen)
+
     def _take_in(self, rows: Sequence[Sequence[Any]]) -> None:
         """Into a copy, since other threads may still be reading the last one."""
         groups = dict(self._counts.groups)
-        fresh = np.array([(groups.setdefault(row[0], len(groups)), *row[1:]) for row in rows]).T
+        numbered = ((groups.setdefault(row[0], len(groups)), *row[1:]) for row in rows)
+        fresh = np.fromiter(chain.from_iterable(numbered), np.int64).reshape(len(rows), -1).T
         # One number names a window, in far less memory than a tuple. A table has one span beside the day.
         numbers = fresh[_START] // 1000 << 24 | fresh[_GROUP] << 1 | (fresh[_SPAN] == DAY_MS)
         slots = [self._slots.setdefault(number, len(self._slots)) for number in numbers.tolist()]

@@ -11,6 +11,7 @@ from crosscity.exports import TABLES, export_table
 from model.categories import NEEDS
 from model.post import Delete
 from streams.ledger import Ledger
+from tests.backups import restored_afterwards
 from tests.night_of_fire import new_ledger
 from tests.posts import ALTADENA, MALIBU, california, cities, ms, post, posts, replay
 from tests.services import wait_until
@@ -109,6 +110,32 @@ def test_postgresql_gives_the_same_answers_as_sqlite(site, postgres_url, client_
         for path in (*ANSWERS, "/api/posts?q=our&city=Altadena"):
             assert client.get(path).json() | {"revision": 0} == site.get(path).json() | {"revision": 0}
         assert {client.get(path).status_code for path in (*PAGES, "/export/posts.parquet")} == {200}
+
+
+def test_a_running_server_gives_the_numbers_of_a_restored_backup_even_at_the_same_revision(ledger, own_site, client_of):
+    def write_until(revision):
+        while ledger.revision() < revision:
+            with ledger.writing():
+                pass
+
+    with restored_afterwards(ledger):
+        replay(ledger, [post("lost", "Our house is lost", "7 20:00", place="Chico, CA")])
+        write_until(reached := ledger.revision() + 5)
+        assert "Chico" in own_site.get("/api/cities").text
+    replay(ledger, [post("new", "So scared", "7 20:00", place="Fresno, CA")])
+    write_until(reached)
+    with client_of(ledger) as restarted:
+        for path in ANSWERS:
+            assert own_site.get(path).json() == restarted.get(path).json()
+        assert own_site.get("/metrics").text == restarted.get("/metrics").text
+
+
+def test_a_server_whose_file_was_replaced_shows_no_old_numbers(ledger, own_site):
+    for file in ledger.path.parent.glob(f"{ledger.path.name}*"):
+        file.unlink()
+    assert own_site.get("/api/cities").status_code == 503
+    new_ledger(ledger.path).close()
+    assert {own_site.get(path).status_code for path in ("/api/cities", "/readyz")} == {503}
 
 
 @pytest.mark.parametrize("period", ["until=1995-01-01", "until=2090-01-01", "since=1990-01-02", "last=6h"])
