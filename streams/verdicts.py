@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -43,7 +43,7 @@ class Verdicts:
             self._judge_surges(city_ids, changed)
         if changed.anything:
             raised = [alert for kind in (self._drops, self._surges) for key in sorted(kind) for alert in kind[key]]
-            self._rows = set(map(as_stored, raised + self._underheard(raised)))
+            self._rows = set(map(as_stored, chain(raised, self._underheard(raised))))
         return self._rows
 
     def _judge_drops(self, city_id: str, changed: Changed) -> None:
@@ -79,7 +79,7 @@ class Verdicts:
             if surges.suspected or city_id in self._surges:
                 self._surges[city_id] = surges.alerts()
 
-    def _underheard(self, raised: list[Alert]) -> list[Alert]:
+    def _underheard(self, raised: list[Alert]) -> Iterator[Alert]:
         exposures = (
             *inside_footprints(self.mirror.footprints),
             *after_broken_mobility(self.mirror.broken_mobility, self.region.timezone),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +28,7 @@ OFF_TOPIC: Names = ("off_topic",)
 class Timeline:
     """Window starts in rising order, and a row of counts for each. It never changes once made."""
 
-    def __init__(self, starts: Ints, counts: Ints, columns: Sequence[str] = COUNTS) -> None:
+    def __init__(self, starts: Ints, counts: NDArray[Any], columns: Sequence[str] = COUNTS) -> None:
         self.starts, self.counts, self.columns = starts, counts, columns
         self._running: dict[Names, Ints] = {}
 
@@ -64,11 +64,12 @@ class Timeline:
     def plus(self, starts: Ints, changes: Ints) -> Self:
         """With the changes added. Their starts may repeat and come in any order."""
         merged = distinct(self.starts, starts)
-        counts = np.zeros((len(merged), len(self.columns)), np.int64)
+        counts = np.zeros((len(merged), len(self.columns)), np.int32, order="F")
         counts[merged.searchsorted(self.starts)] = self.counts
-        np.add.at(counts, merged.searchsorted(starts), changes)
-        held = counts.any(axis=1)
-        return type(self)(merged[held], counts[held], self.columns)
+        np.add.at(counts, merged.searchsorted(starts), changes.astype(np.int32))
+        if not (held := counts.any(axis=1)).all():
+            merged, counts = merged[held], counts[held]
+        return type(self)(merged, counts, self.columns)
 
 
 def distinct(*times: Ints) -> Ints:

@@ -45,7 +45,7 @@ UNHEARD = Heard(Timeline.empty(), Timeline.empty())
 
 def underheard_alerts(
     region: Region, everyone: Heard, towns: Mapping[str, Heard], exposures: Iterable[Exposure], alerts: Iterable[Alert]
-) -> list[Alert]:
+) -> Iterator[Alert]:
     """`alerts` are the drops and surges: those towns show how much a town that is hit posts."""
     exposed: dict[str, list[Exposure]] = defaultdict(list)
     hit: dict[str, list[tuple[int, int]]] = defaultdict(list)
@@ -55,10 +55,10 @@ def underheard_alerts(
             hit[exposure.city_id].append((exposure.since, exposure.until))
     for alert in alerts:
         hit[alert.city_id].append((alert.started_at, alert.ends_at))
-    if not exposed:
-        return []
-    hours = _Hours(region, everyone, towns, hit)
-    return [alert for city_id in sorted(exposed.keys() & region.cities) for alert in hours.alerts(exposed[city_id])]
+    if exposed:
+        hours = _Hours(region, everyone, towns, hit)
+        for city_id in sorted(exposed.keys() & region.cities):
+            yield from hours.alerts(exposed[city_id])
 
 
 def _during(ticks: Ints, periods: Sequence[tuple[int, int]]) -> Flags:

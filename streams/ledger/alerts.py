@@ -29,7 +29,7 @@ def as_stored(alert: Alert) -> StoredAlert:
 
 
 def stored_alerts(connection: Connection) -> set[StoredAlert]:
-    return {tuple(row) for row in connection.execute(select(alerts)).all()}
+    return {tuple(row) for row in connection.execute(select(alerts))}
 
 
 def replace_alerts(connection: Connection, wanted: set[StoredAlert]) -> None:

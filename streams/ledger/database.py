@@ -36,7 +36,7 @@ SQLITE_PRAGMAS = (
     f"busy_timeout = {LONGEST_LOCK_WAIT_S * 1000}",
     "synchronous = FULL",  # Kafka's offsets and a feed's cursor move on once a batch is committed.
     "secure_delete = ON",  # A deleted post's text is overwritten.
-    "cache_size = -65536",
+    "cache_size = -32768",
     "wal_autocheckpoint = 8192",
 )
 

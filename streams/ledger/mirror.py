@@ -22,7 +22,7 @@ from streams.ledger.schema import collection, mobility_days, windows
 from streams.ledger.shelf import Shelf
 from streams.ledger.versions import UNWRITTEN, current_version
 
-ROWS_AT_A_TIME = 10_000
+ROWS_AT_A_TIME = 5_000
 
 _PARTS = {FINE_MS: "timed", DAY_MS: "daily"}
 
