@@ -50,7 +50,8 @@ class Verdicts:
         towns, similar = self.mirror.towns, self._similar(city_id)
         changed_at = changed.since.get(city_id, ALWAYS)
         lent = min((changed.since[other] for other, _ in similar if other in changed.since), default=ALWAYS)
-        if changed_at == ALWAYS and lent >= towns.periods[city_id][1]:
+        first, last = towns.periods[city_id]
+        if changed_at == ALWAYS and not (lent < last and _reaches(changed.starts, first, last)):
             return
         timeline = towns[city_id].timed
         if lent < changed_at and any(borrows_after(lent, timeline, voice) for voice in VOICES.values()):
@@ -89,6 +90,7 @@ class Verdicts:
 
 
 def _reaches(changes: Ints, first: int, last: int) -> bool:
+    """Whether a change can alter what is found between those times."""
     return bool(changes.searchsorted(last, "right") > changes.searchsorted(first - _REACH_FORWARD_MS))
 
 

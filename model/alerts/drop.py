@@ -56,6 +56,7 @@ def drop_alerts(
     # A voice that gains or loses its fifth negative post is seen anew from the start.
     if watched_before != (list(VOICES) if earlier else watched):
         since = -ALWAYS
+    # No span reaches back over a quiet week, and no drop resumes after one.
     while settled and settled[-1].ends_at + LONGEST_SPAN_MS > since:
         since = min(since, settled.pop().started_at - FINE_MS)
     watches = (_Watch(city, lent, voices, since) for voices, lent in zip(watched, tee(similar), strict=False))

@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import BigInteger, ColumnElement, Connection, Select, cast, func, select
+from sqlalchemy import BigInteger, Connection, Select, cast, func, select
 
 from model.alerts.exposure import Footprint, broken_mobility
 from model.alerts.surge import COLLECTED
@@ -16,6 +16,7 @@ from model.alerts.underheard import UNHEARD, Heard
 from model.clock import DAY_MS
 from model.mobility import BASELINE_DAYS
 from model.windows import COUNTS, FINE_MS
+from streams.ledger.database import MOST_VALUES_IN_A_QUERY
 from streams.ledger.footprints import read_footprints
 from streams.ledger.mobility import days_by_city, mobility_revision
 from streams.ledger.schema import collection, mobility_days, windows
@@ -34,7 +35,7 @@ class Changed(NamedTuple):
 
 
 class Mirror:
-    """After a failed refresh it is half changed, and must be thrown away. So it must once the ledger is restored."""
+    """It must be thrown away after a failed refresh, which leaves it half changed, and when the ledger is restored."""
 
     def __init__(self) -> None:
         self.version = UNWRITTEN
@@ -53,16 +54,13 @@ class Mirror:
         self._refresh_mobility(connection)
         self.footprints = read_footprints(connection, perimeters=False)
         self.version = current_version(connection)
-        return Changed(
-            since, starts, bool(len(starts) or dated) or before != (self._mobility_revision, self.footprints)
-        )
+        exposure_changed = before != (self._mobility_revision, self.footprints)
+        return Changed(since, starts, bool(len(starts) or dated or exposure_changed))
 
     def _refresh_windows(self, connection: Connection, span: int) -> tuple[dict[str, int], Ints]:
         """Put the new rows in each town's `Heard`, and carry the difference into the region's."""
-        query = self._of_changed(windows.c.city_id, span, windows.c.start, *(windows.c[name] for name in COUNTS))
-        query = query.where(windows.c.revision + 0 > self.version.revision).order_by(windows.c.city_id, windows.c.start)
         part, since, starts = _PARTS[span], dict[str, int](), np.zeros(0, np.int64)
-        for batch in _batches(connection, query):
+        for batch in self._changed_windows(connection, span):
             differences = []
             for city_id, own in groupby(batch, itemgetter(0)):
                 town, rows = self.towns.get(city_id, UNHEARD), _as_array([row[1:] for row in own])
@@ -75,19 +73,28 @@ class Mirror:
             starts = distinct(starts, rows[:, 0])
         return since, starts
 
+    def _changed_windows(self, connection: Connection, span: int) -> Iterator[Sequence[Any]]:
+        """Batches of each city's rows in order. Naming the cities lets SQLite read them so, with nothing to sort."""
+        newer = windows.c.revision > self.version.revision
+        # Adding zero keeps SQLite on the revision's index.
+        changed = select(windows.c.city_id).distinct().where(newer, windows.c.span + 0 == span)
+        city_ids = connection.scalars(changed).all()
+        query = select(windows.c.city_id, windows.c.start, *(windows.c[name] for name in COUNTS))
+        query = query.where(newer, windows.c.span == span).order_by(windows.c.city_id, windows.c.start)
+        for first in range(0, len(city_ids), MOST_VALUES_IN_A_QUERY):
+            some = city_ids[first : first + MOST_VALUES_IN_A_QUERY]
+            yield from _batches(connection, query.where(windows.c.city_id.in_(some)))
+
     def _refresh_collection(self, connection: Connection) -> Ints:
-        query = self._of_changed(collection.c.start, FINE_MS, cast(func.sum(collection.c.posts), BigInteger))
+        start, revision, seen = collection.c.start, collection.c.revision, self.version.revision
+        earliest = select(func.min(start + 0)).where(revision > seen).correlate(None).scalar_subquery()
+        query = select(start, cast(func.sum(collection.c.posts), BigInteger)).group_by(start)
+        query = query.where(collection.c.span == FINE_MS, start >= earliest).having(func.max(revision) > seen)
         starts = [np.zeros(0, np.int64)]
-        for rows in map(_as_array, _batches(connection, query.group_by(collection.c.start))):
+        for rows in map(_as_array, _batches(connection, query)):
             self.collection = self.collection.plus(rows[:, 0], rows[:, 1:] - self.collection.counts_at(rows[:, 0]))
             starts.append(rows[:, 0])
         return np.concatenate(starts)
-
-    def _of_changed(self, key: Any, span: int, *values: ColumnElement[int]) -> Select:
-        """The rows of each key that has a changed one. They lie in order in the table, so nothing is sorted."""
-        fields = key.table.c  # Adding zero to a column keeps SQLite off its index.
-        changed = select(key).where(fields.revision > self.version.revision, fields.span + 0 == span)
-        return select(key, *values).where(fields.span == span, key.in_(changed.correlate(None)))
 
     def _refresh_mobility(self, connection: Connection) -> None:
         """A changed day alters its own verdict, and those of the days whose baseline it is in."""
@@ -96,9 +103,8 @@ class Mirror:
             first, reach = min(changed), timedelta(BASELINE_DAYS)
             for day in changed:
                 self.broken_mobility.pop(day, None)
-            self.broken_mobility |= broken_mobility(
-                days_by_city(connection, first - reach, max(changed) + reach), first
-            )
+            towns = days_by_city(connection, first - reach, max(changed) + reach)
+            self.broken_mobility |= broken_mobility(towns, first)
             self._mobility_revision = mobility_revision(connection)
 
 

@@ -11,6 +11,8 @@ from streams.ledger.scratch import Scratch
 
 
 class Shelf(Mapping[str, Heard]):
+    """Each look-up reads the town afresh, so memory holds only those that are in use."""
+
     def __init__(self) -> None:
         self.periods: dict[str, tuple[int, int]] = {}  # The starts of each town's first and last 5-minute windows.
         self._file = Scratch("CREATE TABLE towns (city_id TEXT PRIMARY KEY, timed BLOB, daily BLOB)")
