@@ -43,14 +43,15 @@ def run_with_restarts(new_worker: Callable[[], Worker]) -> NoReturn:
     except Exception as error:
         if not (restarts() or (worker and worker.started)):
             raise
-        _restart(error, settled=time.monotonic() - born > SETTLED_AFTER_S)
+        for number in signal.SIGINT, signal.SIGTERM:
+            signal.signal(number, lambda *_: _exit(0))
+        if not (worker and worker.told_to_stop):  # A restart would forget that it was told.
+            _restart(error, settled=time.monotonic() - born > SETTLED_AFTER_S)
     log.info("Stopped.")
     _exit(0)
 
 
 def _restart(error: Exception, *, settled: bool) -> NoReturn:
-    for number in signal.SIGINT, signal.SIGTERM:
-        signal.signal(number, lambda *_: _exit(0))
     total, in_a_row = _history()
     in_a_row = 0 if settled else in_a_row
     wait_s = min(LONGEST_WAIT_S, 2**in_a_row / 2)

@@ -42,8 +42,8 @@ class Worker:
         self._stages_thread = ThreadPoolExecutor(1, "stages")  # The heartbeat never waits for the model.
         self._sender = Sender(cluster)
         self._bookmarks = Bookmarks(pipeline.ledger)
-        self._signalled = asyncio.Event()
         self.started = False
+        self.told_to_stop = False
         if Role.LOCATE in roles:
             pipeline.locate([])  # Loads the place names, so that the first post does not wait for them.
         if Role.CLASSIFY in roles:
@@ -73,13 +73,20 @@ class Worker:
             task.cancel()
         failure = next(filter(None, (task.exception() for task in ended)), None)
         await asyncio.wait([asyncio.create_task(self._app.leave(failed=bool(failure)))], timeout=LEAVING_TIMEOUT_S)
-        if failure and not self._signalled.is_set():  # A restart would forget that it was told to stop.
+        if failure:
             raise failure
 
     async def _until_signal(self) -> None:
+        """The loop's own signal handlers would miss a signal that comes as a failure ends the loop."""
+        loop, signalled = asyncio.get_running_loop(), asyncio.Event()
+
+        def stop(*_: object) -> None:
+            self.told_to_stop = True
+            loop.call_soon_threadsafe(signalled.set)
+
         for number in signal.SIGINT, signal.SIGTERM:
-            asyncio.get_running_loop().add_signal_handler(number, self._signalled.set)
-        await self._signalled.wait()
+            signal.signal(number, stop)
+        await signalled.wait()
 
     async def _notice_a_restore(self) -> NoReturn:
         while True:
