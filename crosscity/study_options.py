@@ -30,6 +30,10 @@ Start = Annotated[
 Encoder = Annotated[
     str | None, Option("--encoder", metavar="NAME|DIR", help="Start afresh from this Hugging Face encoder.")
 ]
+Language = Annotated[
+    str | None,
+    Option("--language", metavar="CODE", help="The posts to study, such as en or es. By default, the commonest."),
+]
 Folds = Annotated[int, Option("--folds", min=2, help="Folds of cross-validation.")]
 UnfrozenPosts = Annotated[
     int, Option("--unfrozen-posts", min=0, help="Posts to train frozen and unfrozen encoders on. 0 skips this step.")

@@ -12,6 +12,8 @@ from model.region import City, Region
 
 LONGEST_NAME = 200
 
+ByNickname = Callable[[str], str | None]  # Gives a city's id.
+
 _SHORT_FORMS = {
     "saint": "st",
     "mount": "mt",
@@ -29,19 +31,20 @@ def plain_words(name: str) -> str:
     return re.sub(rf"\b({'|'.join(_SHORT_FORMS)})\b", lambda long: _SHORT_FORMS[long[0]], text)
 
 
-def cities_named(region: Region, given: str) -> list[City]:
-    """Every city with this name, which the state may follow."""
-    return list(_by_spelling(region).get(plain_words(given), {}).values())
+def cities_named(region: Region, given: str, by_nickname: ByNickname = lambda _: None) -> list[City]:
+    """Every city with this name, which the state may follow. A nickname stands for a name, which cities may share."""
+    spellings = _by_spelling(region)
+    if (name := plain_words(given)) not in spellings and (city_id := by_nickname(given)):
+        name = plain_words(region.cities[city_id].name)
+    return list(spellings.get(name, {}).values())
 
 
-def find_city(region: Region, given: str, by_nickname: Callable[[str], str | None] = lambda _: None) -> City:
+def find_city(region: Region, given: str, by_nickname: ByNickname = lambda _: None) -> City:
     """The one city with this id or name. Where the name is shared or unknown, the error offers a choice."""
     given = given.strip()[:LONGEST_NAME]
     if city := region.cities.get(given.zfill(7)):  # A spreadsheet drops the id's first zero.
         return city
-    named = cities_named(region, given)
-    if not named and (city_id := by_nickname(given)):
-        named = cities_named(region, region.cities[city_id].name)
+    named = cities_named(region, given, by_nickname)
     if len(named) == 1:
         return named[0]
     if named:

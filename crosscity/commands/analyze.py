@@ -23,6 +23,7 @@ def analyze(
     llm_labels: study_options.LabelFiles = None,
     model: study_options.Start = None,
     encoder: study_options.Encoder = None,
+    language: study_options.Language = None,
     region: options.RegionDir = None,
     folds: study_options.Folds = study_options.DEFAULT_FOLDS,
     unfrozen_posts: study_options.UnfrozenPosts = study_options.DEFAULT_UNFROZEN_POSTS,
@@ -34,6 +35,7 @@ def analyze(
     from model.names import find_city
     from model.region import Region
     from offline.evaluation.corpus import read_corpus
+    from offline.evaluation.languages import languages_read
 
     if out.suffix.lower() not in (".html", ".htm") or out.is_dir():
         raise InputError(f"--out {out} must name an HTML file, such as analysis.html.")
@@ -48,7 +50,8 @@ def analyze(
         folds=folds,
         seed=seed,
         date_order=date_order,
-        every_language=bool(encoder),
+        language=language,
+        languages_read=languages_read(model, encoder),
     )
     out.parent.mkdir(parents=True, exist_ok=True)
 

@@ -16,6 +16,7 @@ def evaluate(
     llm_labels: study_options.LabelFiles = None,
     model: study_options.Start = None,
     encoder: study_options.Encoder = None,
+    language: study_options.Language = None,
     region: options.RegionDir = None,
     folds: study_options.Folds = study_options.DEFAULT_FOLDS,
     unfrozen_posts: study_options.UnfrozenPosts = study_options.DEFAULT_UNFROZEN_POSTS,
@@ -28,6 +29,7 @@ def evaluate(
 
     from model.region import Region
     from offline.evaluation.corpus import read_corpus
+    from offline.evaluation.languages import languages_read
 
     corpus = read_corpus(
         file,
@@ -38,7 +40,8 @@ def evaluate(
         folds=folds,
         seed=seed,
         date_order=date_order,
-        every_language=bool(encoder),
+        language=language,
+        languages_read=languages_read(model, encoder),
     )
 
     from offline.evaluation.results import results_of  # Loads torch, so bad input is refused first.

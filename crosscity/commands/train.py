@@ -37,8 +37,8 @@ def train(
     check_destination(out)
     start, places = Bundle.load(model), Region.load(region)
     history = read_history(mobility or [], places, date_order)
-    trusted = read_training_posts(file, places, history, date_order, may_correct=True)
-    weak_posts = read_training_posts(weak, places, history, date_order) if weak else None
+    trusted = read_training_posts(file, places, history, date_order, may_correct=True).without_stray_english()
+    weak_posts = read_training_posts(weak, places, history, date_order).without_stray_english() if weak else None
     if mobility:
         require_mobility([posts for posts in (trusted, weak_posts) if posts])
 

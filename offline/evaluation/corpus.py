@@ -1,6 +1,7 @@
 """The labelled posts of a study, read, checked and split before any model is loaded."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ from model.language import ENGLISH
 from model.mobility import History
 from model.post import Post
 from model.region import Region
+from offline.evaluation.languages import language_to_study, only_in
 from offline.evaluation.splits import Split, cross_validation, groups_of, untied
 from offline.training.posts import TrainingPosts, place_posts, read_history, read_training_posts, require_mobility
 from streams.sources.labelled import read_labelled
@@ -31,7 +33,8 @@ class Corpus:
     weak: TrainingPosts | None
     splits: list[Split]
     date_order: DateOrder | None
-    left_out: int  # Posts that are not in English.
+    language: str | None  # None for all of them.
+    left_out: Counter[str]  # The posts in each other language.
 
     @cached_property
     def tested(self) -> np.ndarray:
@@ -68,30 +71,29 @@ def read_corpus(
     folds: int = 5,
     seed: int = 0,
     date_order: DateOrder | None = None,
-    every_language: bool = False,
+    language: str | None = None,
+    languages_read: Collection[str] | None = (ENGLISH,),
 ) -> Corpus:
-    """A bundle's own encoder reads English, so `every_language` is for a study of another."""
-    history, left_out = read_history(flows, region, date_order), 0
-
-    def readable(posts: TrainingPosts) -> TrainingPosts:
-        nonlocal left_out
-        kept = posts if every_language else posts.in_language(ENGLISH)
-        if not kept:
-            raise InputError(f"No post in {posts.source} is in English. Name an --encoder that reads their language.")
-        left_out += len(posts) - len(kept)
-        return kept
-
-    trusted = readable(read_training_posts(labels, region, history, date_order))
+    """Keeps the posts of one language, unless `languages_read` is None and no `language` is asked for."""
+    history = read_history(flows, region, date_order)
+    trusted = read_training_posts(labels, region, history, date_order)
+    tested = None
     if test:
-        tested = readable(place_posts(test.name, read_labelled(test, region.timezone, date_order), region, history))
-        split = Split(untied(posts_of(trusted), posts_of(tested)), len(trusted.labelled) + np.arange(len(tested)))
-        if not len(split.train):
+        tested = place_posts(test.name, read_labelled(test, region.timezone, date_order), region, history)
+    weak_posts = read_training_posts(weak, region, history, date_order) if weak else None
+    language = language_to_study(tested or trusted, language, languages_read)
+    found = sum((file.languages for file in (trusted, tested, weak_posts) if file), Counter[str]())
+    left_out = Counter({other: posts for other, posts in found.items() if language not in (None, other)})
+
+    trusted, weak_posts = only_in(language, trusted), only_in(language, weak_posts) if weak_posts else None
+    if tested:
+        tested = only_in(language, tested)
+        splits = [Split(untied(posts_of(trusted), posts_of(tested)), len(trusted) + np.arange(len(tested)))]
+        if not len(splits[0].train):
             raise InputError(f"Every post in {labels} shares its text or author with one in {test}: none can train.")
-        trusted = place_posts(f"{labels.name} and {test.name}", [*trusted.labelled, *tested.labelled], region, history)
-        splits = [split]
+        trusted = trusted.followed_by(tested)
     else:
         splits = cross_validation(groups_of(posts_of(trusted)), folds, seed)
-    weak_posts = readable(read_training_posts(weak, region, history, date_order)) if weak else None
     if flows:
         require_mobility([file for file in (trusted, weak_posts) if file])
-    return Corpus(region, history, trusted, weak_posts, splits, date_order, left_out)
+    return Corpus(region, history, trusted, weak_posts, splits, date_order, language, left_out)

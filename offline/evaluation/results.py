@@ -6,6 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 from msgspec import Struct
 
+from model.language import ENGLISH
+from offline.evaluation.corpus import Corpus
 from offline.evaluation.scores import Answers, Scores, measure, score_models
 from offline.evaluation.splits import groups_of
 from offline.evaluation.study import Study
@@ -24,6 +26,7 @@ class Results(Struct, frozen=True):
     """Each table is keyed by model."""
 
     synthetic: bool
+    language: str | None  # None where a named encoder read every post.
     notes: list[str]
     overall: dict[str, Scores]
     urban: dict[str, Scores]
@@ -54,6 +57,7 @@ def results_of(study: Study) -> Results:
             worst[name] = WorstCity(places[city].name, city, scores)
     return Results(
         corpus.synthetic,
+        corpus.language,
         _notes(study),
         overall=scored(np.arange(len(labels)), study.answers, GLOBAL_TEXT),
         urban=scored(urban, study.answers, GLOBAL_TEXT),
@@ -82,8 +86,7 @@ def _notes(study: Study) -> list[str]:
         f"{cities.total():,} of them are in {len(cities):,} cities.",
         "Brackets hold 95% bootstrap intervals over the tested posts. They leave out the luck of training.",
     ]
-    if corpus.left_out:
-        notes.append(f"Posts left out, as they are not in English: {corpus.left_out:,}. With --encoder, all are kept.")
+    notes += _language_notes(corpus)
     if corpus.history:
         notes.append(f"{corpus.trusted.mobility[corpus.tested].any(1).sum():,} tested posts have mobility.")
     else:
@@ -98,4 +101,19 @@ def _notes(study: Study) -> list[str]:
             "Training starts from a bundle. If that has seen these posts (its model card lists its data), "
             "the scores are too high; --encoder starts afresh."
         )
+    return notes
+
+
+def _language_notes(corpus: Corpus) -> list[str]:
+    notes = []
+    if corpus.left_out or corpus.language not in (None, ENGLISH):
+        notes.append(f"This study is of the posts in language '{corpus.language}'.")
+    if corpus.left_out:
+        others = ", ".join(f"{posts:,} in '{language}'" for language, posts in corpus.left_out.most_common())
+        notes[-1] += (
+            f" Left out: {others}. --language chooses another. "
+            "A post that is too short to tell counts as English, here as in serving."
+        )
+    if corpus.trusted.languages.keys() != {ENGLISH}:
+        notes.append("VADER knows only English words.")
     return notes

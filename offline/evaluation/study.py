@@ -9,6 +9,7 @@ import numpy as np
 from model.classifier.bundle import Bundle
 from model.errors import InputError
 from model.labels import SENTIMENTS
+from model.language import ENGLISH
 from offline.evaluation import baselines
 from offline.evaluation.corpus import Corpus
 from offline.evaluation.scores import Answers
@@ -55,7 +56,7 @@ def run_study(corpus: Corpus, plan: Plan, announce: Callable[[str], None] = lamb
     announce("Embedding the posts")
     trainer = _trainer(corpus, plan)
     if not plan.encoder:
-        answers["Starting bundle"] = _as_served(Bundle.load(plan.start), corpus)
+        answers["Starting bundle"] = _as_served(_starting_model(corpus, plan), corpus)
     variants: dict[str, Variant] = {}
     for kind in trainer.inputs:
         announce(f"Training Global-{kind} and City-{kind}")
@@ -80,10 +81,16 @@ def _trainer(corpus: Corpus, plan: Plan) -> Trainer:
 
         encoder = named_encoder(plan.encoder)
         return Trainer(corpus, encoder, untrained_heads(encoder.settings.width, plan.seed), plan.seed)
+    model = _starting_model(corpus, plan)
+    return Trainer(corpus, model.encoders[-1], model.heads, plan.seed)
+
+
+def _starting_model(corpus: Corpus, plan: Plan) -> Bundle:
+    """The one that serves the study's language."""
     bundle = Bundle.load(plan.start)
     if bundle.synthetic and not corpus.synthetic:
         raise InputError(f"The bundle in {plan.start} was fitted to the demo, so it never scores real posts.")
-    return Trainer(corpus, bundle.encoders[-1], bundle.heads, plan.seed)
+    return {ENGLISH: bundle, **bundle.languages}[corpus.language or ENGLISH]
 
 
 def _as_served(bundle: Bundle, corpus: Corpus) -> Answers:

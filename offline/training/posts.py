@@ -11,6 +11,7 @@ import numpy as np
 from model.entry import Entry
 from model.errors import InputError
 from model.labels import SENTIMENTS
+from model.language import ENGLISH
 from model.locating import Locator
 from model.mobility import STALE_AFTER_DAYS, History
 from model.names import cities_named, find_city
@@ -21,6 +22,9 @@ from streams import stages
 from streams.flows import read_flows
 from streams.sources.labelled import LabelledPost, read_labelled
 from streams.sources.times import DateOrder
+
+# Of posts in Spanish, some 3% are too short to tell, and pass for English.
+LEAST_ENGLISH_SHARE = 0.1
 
 log = logging.getLogger(__name__)
 
@@ -48,11 +52,40 @@ class TrainingPosts:
     def are_corrections(self) -> bool:
         return 2 * sum(bool(row.changed) for row in self.labelled) > len(self.labelled)
 
+    @property
+    def languages(self) -> Counter[str]:
+        return Counter(entry.language for entry in self.entries)
+
+    @property
+    def main_language(self) -> str:
+        """The commonest, whatever the order of the rows."""
+        counts = self.languages
+        return max(sorted(counts), key=counts.__getitem__)
+
     def __len__(self) -> int:
         return len(self.entries)
 
-    def in_language(self, language: str) -> "TrainingPosts":
-        rows = [row for row, entry in enumerate(self.entries) if entry.language == language]
+    def followed_by(self, others: "TrainingPosts") -> "TrainingPosts":
+        labelled, entries = [*self.labelled, *others.labelled], [*self.entries, *others.entries]
+        mobility = np.vstack([self.mobility, others.mobility])
+        return TrainingPosts(f"{self.source} and {others.source}", labelled, entries, mobility)
+
+    def without_stray_english(self) -> "TrainingPosts":
+        """A few posts of a file in another language would refit the English model, and cost it its city heads."""
+        english = self.languages[ENGLISH]
+        if not 0 < english < LEAST_ENGLISH_SHARE * len(self) or self.are_corrections:
+            return self
+        log.warning(
+            "%s: %d labels are left out. They pass for English, but are likelier too short to tell from '%s'. "
+            "To train the English model on them, give them in a file of their own.",
+            self.source,
+            english,
+            self.main_language,
+        )
+        return self.in_language(*self.languages.keys() - {ENGLISH})
+
+    def in_language(self, *languages: str) -> "TrainingPosts":
+        rows = [row for row, entry in enumerate(self.entries) if entry.language in languages]
         labelled, entries = [self.labelled[row] for row in rows], [self.entries[row] for row in rows]
         return TrainingPosts(self.source, labelled, entries, self.mobility[rows])
 
@@ -85,7 +118,12 @@ def place_posts(source: str, labelled: Sequence[LabelledPost], region: Region, h
     """A city that the file gives stands before the one that the post itself shows."""
     locator = Locator(region)
     entries = stages.locate([row.post for row in labelled], locator, region)
-    names = [_settled(row.city, entry, region) for entry, row in zip(entries, labelled, strict=True)]
+    namesakes = {name: _namesakes(name, locator, region) for name in {row.city for row in labelled}}
+    # Of the cities that share a name, such as Mountain View, a post keeps the one that serving would give it.
+    names = [
+        entry.city_id if entry.city_id in namesakes[row.city] else row.city
+        for entry, row in zip(entries, labelled, strict=True)
+    ]
     given = _city_ids(source, Counter(filter(None, names)), locator, region)
     for entry, name in zip(entries, names, strict=True):
         if name:
@@ -95,20 +133,18 @@ def place_posts(source: str, labelled: Sequence[LabelledPost], region: Region, h
     return TrainingPosts(source, labelled, entries, stages.join_mobility(entries, history))
 
 
-def _settled(name: str | None, entry: Entry, region: Region) -> str | None:
-    """Of the cities that share a name, such as the two Paradises, the one that serving would give this post."""
-    namesakes = [city.id for city in cities_named(region, name)] if name else []
-    return entry.city_id if entry.city_id in namesakes else name
+def _namesakes(name: str | None, locator: Locator, region: Region) -> set[str]:
+    if not name or name in region.cities:
+        return set()
+    return {city.id for city in cities_named(region, name, locator.city_named)}
 
 
 def _city_ids(source: str, posts_in: Counter[str], locator: Locator, region: Region) -> dict[str, str]:
     """Labels from elsewhere, such as another state's disaster, still teach the global head."""
     ids, reasons = {}, []
     for name, _ in posts_in.most_common():
-        # The locator knows nicknames such as LA, but would guess among the cities that share a name.
-        nicknamed = None if name in region.cities or cities_named(region, name) else locator.city_named(name)
         try:
-            ids[name] = nicknamed or find_city(region, name).id
+            ids[name] = find_city(region, name, locator.city_named).id
         except InputError as error:
             reasons.append(str(error))
     if reasons:

@@ -2,18 +2,49 @@ import pytest
 
 from model.errors import InputError
 from offline.evaluation.corpus import read_corpus
-from tests.posts import california
+from tests.posts import MALIBU, california
 
-SPANISH = "Tenemos mucho miedo esta noche porque el humo es cada vez más espeso,negative\n"
+SPANISH = (
+    "Tenemos mucho miedo esta noche porque el humo es cada vez más espeso,negative\n"
+    "Gracias a todos los bomberos por salvar nuestra casa,positive\n"
+    "Hay un incendio cerca de la carretera desde esta mañana,neutral\n"
+)
 ENGLISH = "We lost the house last night,negative\nThank you to all the firefighters,positive\n"
 
 
-def test_other_languages_are_left_out_unless_another_encoder_reads_them(tmp_path):
-    (labels := tmp_path / "labels.csv").write_text(f"text,label\n{ENGLISH}{SPANISH}", "utf-8")
-    corpus = read_corpus(labels, california(), folds=2)
-    assert (len(corpus.tested), corpus.left_out) == (2, 1)
-    assert len(read_corpus(labels, california(), folds=2, every_language=True).tested) == 3
+def labels_in(folder, rows, name="labels.csv"):
+    (path := folder / name).write_text(f"text,label\n{rows}", "utf-8")
+    return path
 
-    (test := tmp_path / "test.csv").write_text(f"text,label\n{SPANISH}", "utf-8")
-    with pytest.raises(InputError, match=r"No post in .*test\.csv is in English"):
-        read_corpus(labels, california(), test=test)
+
+@pytest.mark.parametrize(
+    ("options", "language", "tested", "left_out"),
+    [
+        ({"languages_read": ["en", "es"]}, "es", 3, {"en": 2}),
+        ({"languages_read": ["en", "es"], "language": "EN"}, "en", 2, {"es": 3}),
+        ({"languages_read": None}, None, 5, {}),
+        ({"languages_read": None, "language": "es"}, "es", 3, {"en": 2}),
+    ],
+)
+def test_a_study_is_of_one_language_unless_an_encoder_reads_them_all(tmp_path, options, language, tested, left_out):
+    corpus = read_corpus(labels_in(tmp_path, ENGLISH + SPANISH), california(), folds=2, **options)
+    assert (corpus.language, len(corpus.tested), corpus.left_out) == (language, tested, left_out)
+
+
+@pytest.mark.parametrize(("language", "cause"), [(None, "commonest language in labels.csv"), ("es", "--language")])
+def test_a_language_that_the_bundle_does_not_read_is_refused(tmp_path, language, cause):
+    with pytest.raises(InputError, match=f"{cause} is 'es', and the bundle reads only en"):
+        read_corpus(labels_in(tmp_path, ENGLISH + SPANISH), california(), folds=2, language=language)
+
+
+def test_a_spanish_test_file_is_never_studied_for_its_few_english_posts(tmp_path):
+    test = labels_in(tmp_path, f"{SPANISH}Jajaja,positive\n", "test.csv")
+    with pytest.raises(InputError, match=r"language 'es', and no post in labels\.csv is in it"):
+        read_corpus(labels_in(tmp_path, ENGLISH), california(), test=test, languages_read=["en", "es"])
+
+
+def test_a_file_is_read_and_warned_of_once(tmp_path, caplog):
+    (test := tmp_path / "test.csv").write_text("text,label,city\nSmoke,neutral,Gotham\nAsh,neutral,Malibu\n")
+    corpus = read_corpus(labels_in(tmp_path, ENGLISH), california(), test=test)
+    assert corpus.cities[corpus.tested].tolist() == [None, MALIBU]
+    assert caplog.text.count("no city named Gotham") == 1

@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 from datetime import date, timedelta
 from random import Random
 
@@ -7,7 +8,9 @@ import numpy as np
 import pytest
 
 from crosscity.cli import main
+from model.classifier.heads import Heads
 from model.errors import InputError
+from model.labels import SENTIMENTS
 from model.region import Region
 from offline.analysis.augmentation import label_weights
 from offline.analysis.correlation import daily_points
@@ -128,3 +131,21 @@ def test_posts_with_only_text_and_label_are_enough(files, tmp_path, capsys):
     assert re.search(r"\| Majority class +\| +30 \| 0\.\d{3} \[", run(capsys, "evaluate", *options))
     run(capsys, "analyze", *options, "--out", tmp_path / "page.html")
     assert "Not drawn. It needs daily flows" in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+def test_spanish_posts_are_scored_by_the_model_that_serves_them(files, tmp_path, capsys):
+    def always(label):
+        bundle = tiny_bundle()
+        bias = {"classifier.bias": 99 * np.eye(3, dtype=np.float32)[SENTIMENTS.index(label)]}
+        return replace(bundle, heads=Heads({**bundle.heads.weights, **bias}))
+
+    replace(always("positive"), languages={"es": always("negative")}).save(tmp_path / "bundle")
+    texts = [f"Tenemos mucho miedo esta noche porque hay {number} incendios" for number in range(20)]
+    posts = [{"text": text, "label": "negative" if number < 15 else "neutral"} for number, text in enumerate(texts)]
+    posts += [{"text": text, "label": "positive"} for text in sentences(4)]
+    options = write_posts(tmp_path / "mixed.jsonl", posts), "--model", tmp_path / "bundle", "--json"
+    for asked, language, accuracy, left_out in ((), "es", 0.75, "4 in 'en'"), (("--language", "en"), "en", 1, "20 in"):
+        results = json.loads(run(capsys, "evaluate", *options, "--unfrozen-posts", 0, "--folds", 2, *asked))
+        assert results["language"] == language
+        assert results["overall"]["Starting bundle"]["measures"]["accuracy"]["value"] == accuracy
+        assert any(f"Left out: {left_out}" in note for note in results["notes"])

@@ -1,0 +1,43 @@
+import pytest
+
+from model.classifier.bundle import Bundle
+from model.mobility import History
+from offline.training.posts import read_training_posts
+from tests.commands import write_posts
+from tests.in_process import exit_code
+from tests.posts import california
+from tests.training import sentences, tiny_bundle
+
+LOS_ANGELES, MOUNTAIN_VIEW = "0644000", "0649670"  # The larger of two.
+
+
+def labelled(path, texts, **fields):
+    posts = [{"text": text, "label": ("negative", "positive")[n % 2], **fields} for n, text in enumerate(texts)]
+    return write_posts(path, posts)
+
+
+@pytest.mark.parametrize(
+    ("city", "expected"),
+    [
+        ("LA", [LOS_ANGELES, LOS_ANGELES]),
+        (MOUNTAIN_VIEW, [MOUNTAIN_VIEW, MOUNTAIN_VIEW]),
+        ("Mountain View", [MOUNTAIN_VIEW, None]),
+        ("Mountain View, California, USA", [MOUNTAIN_VIEW, None]),
+    ],
+)
+def test_a_shared_name_however_written_is_settled_by_the_post_or_not_at_all(tmp_path, caplog, city, expected):
+    path = labelled(tmp_path / "labels.jsonl", ["We lost our home in Mountain View, CA", "Smoke"], city=city)
+    assert [entry.city_id for entry in read_training_posts(path, california(), History()).entries] == expected
+    assert ("Give the id" in caplog.text) == (None in expected)
+
+
+@pytest.mark.usefixtures("empty_cache")
+@pytest.mark.parametrize(("english", "refitted"), [(3, False), (30, True)])
+def test_a_spanish_files_few_unclear_posts_leave_the_english_model_alone(tmp_path, english, refitted):
+    (start := tiny_bundle(languages={"es": tiny_bundle(1)})).save(tmp_path / "start")
+    texts = [f"Tenemos mucho miedo esta noche porque hay {number} incendios" for number in range(40)]
+    labels = labelled(tmp_path / "labels.jsonl", [*texts, *sentences(english)])
+    assert exit_code("train", labels, "--model", tmp_path / "start", "--out", tmp_path / "out") == 0
+    trained = Bundle.load(tmp_path / "out")
+    assert "language 'es' learned from 40 labels" in trained.card
+    assert (Bundle(trained.encoders, trained.heads).version != Bundle(start.encoders, start.heads).version) == refitted
