@@ -1,9 +1,10 @@
 """The CUDA path beside the transformers pipeline on one card, and how far its labels agree with the int8 path's."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from statistics import mean, median
 from typing import Annotated
 
 import numpy as np
@@ -11,48 +12,68 @@ import torch
 import transformers
 import typer
 
-from benchmarks.classifier_speed import PEER, as_the_peer_reads, distinct_posts
-from model.classifier.bundle import Bundle
-from model.classifier.cpu import CpuBackend
-from model.classifier.cuda import CudaBackend
-from model.classifier.embedding import Backend
-from model.classifier.serving import POSTS_AT_ONCE
-from model.classifier.text import readable
-from model.labels import Labels
+from benchmarks.classifier_speed import PEER, as_the_peer_reads, distinct_posts, run_classify
+from model.classifier import load_classifier
 from model.mobility import FEATURES
+from streams.pacing import BATCH_ROWS
 
-BATCH_SIZES = (32, 128, 512)
+BATCH_SIZES = (32, 128, 512, 2_048)
+WARM_UP_POSTS = 2_048
+RUNS = 3
 COMPARED = ("sentiment", "relevant", "voice", "harm", "category")
 
-
-def labelled(bundle: Bundle, backend: Backend, texts: list[str]) -> list[Labels]:
-    labels = []
-    for start in range(0, len(texts), POSTS_AT_ONCE):
-        embeddings = backend.embed([readable(text) for text in texts[start : start + POSTS_AT_ONCE]])
-        labels += bundle.heads.labels(embeddings, [None] * len(embeddings), np.zeros((len(embeddings), len(FEATURES))))
-    return labels
+Work = Callable[[list[str]], object]
 
 
-def posts_per_second(work: Callable[[list[str]], object], texts: list[str]) -> float:
-    work(texts[: len(texts) // 8])
+def ours() -> Work:
+    """A new classifier, which remembers no text, fed as the drivers feed it."""
+    classifier = load_classifier()
+
+    def classify(texts: list[str]) -> None:
+        for start in range(0, len(texts), BATCH_ROWS):
+            batch = texts[start : start + BATCH_ROWS]
+            classifier.classify(batch, [None] * len(batch), np.zeros((len(batch), len(FEATURES)), np.float32))
+
+    return classify
+
+
+def posts_per_second(work: Work, texts: list[str]) -> float:
+    work(texts[:WARM_UP_POSTS])
     started = time.perf_counter()
-    work(texts)
-    return len(texts) / (time.perf_counter() - started)
+    work(texts[WARM_UP_POSTS:])
+    return (len(texts) - WARM_UP_POSTS) / (time.perf_counter() - started)
+
+
+def pipeline_rates(peer: str, texts: list[str]) -> Iterator[tuple[str, float]]:
+    """At the best batch size, in its default precision and in half."""
+    transformers.logging.set_verbosity_error()
+    for dtype in ("float32", "float16"):
+        pipeline = transformers.pipeline("text-classification", peer, device="cuda", dtype=dtype)
+        in_batches = {size: partial(pipeline, batch_size=size, truncation=True, max_length=96) for size in BATCH_SIZES}
+        rates = {size: posts_per_second(work, as_the_peer_reads(texts)) for size, work in in_batches.items()}
+        best = max(rates, key=rates.__getitem__)
+        yield f"{dtype}, in batches of {best}", rates[best]
 
 
 def main(
-    data: Annotated[Path, typer.Argument()] = Path("../shared/data"), posts: int = 12_000, device: str = "cuda"
+    data: Annotated[Path, typer.Argument()] = Path("../shared/data"), posts: int = 12_000, peer: str = PEER
 ) -> None:
-    texts, bundle = distinct_posts(data, posts), Bundle.load()
-    ours = partial(labelled, bundle, CudaBackend(bundle.encoders[0], device))
-    pipeline = transformers.pipeline("text-classification", PEER, device=device, truncation=True, max_length=96)
-    peer = {n: posts_per_second(partial(pipeline, batch_size=n), as_the_peer_reads(texts)) for n in BATCH_SIZES}
-    rate, best = posts_per_second(ours, texts), max(peer, key=peer.__getitem__)
-    print(f"On {torch.cuda.get_device_name() if device == 'cuda' else device}: {rate:,.0f} posts a second, ", end="")
-    print(f"{rate / peer[best]:.1f} times the pipeline in batches of {best} ({peer[best]:,.0f}).")
-    pairs = list(zip(ours(texts), labelled(bundle, CpuBackend(bundle.encoders[0]), texts), strict=True))
+    texts = distinct_posts(data, posts)
+    rate = median(posts_per_second(ours(), texts) for _ in range(RUNS))
+    print(f"| {torch.cuda.get_device_name()} | Posts a second | crosscity is faster by |\n|---|--:|--:|")
+    print(f"| crosscity, from text to five labels | {rate:,.0f} | |")
+    for setting, theirs in pipeline_rates(peer, texts):
+        print(f"| The pipeline, {setting} | {theirs:,.0f} | {rate / theirs:.1f} times |")
+
+    print(f"\n| `crosscity classify`, wall seconds | One post | {posts:,} posts | Peak MB |\n|---|--:|--:|--:|")
+    printed = []
+    for name, environment in {"CUDA": {}, "CPU": {"CUDA_VISIBLE_DEVICES": ""}}.items():
+        run_classify(texts[:1], environment)
+        one, whole = run_classify(texts[:1], environment), run_classify(texts, environment)
+        print(f"| {name} | {one.wall_seconds:.1f} | {whole.wall_seconds:.1f} | {whole.peak_mb:.0f} |")
+        printed.append(whole.labelled)
     for output in COMPARED:
-        print(f"{output}: {np.mean([getattr(a, output) == getattr(b, output) for a, b in pairs]):.1%} agree with int8")
+        print(f"{output}: {mean(a[output] == b[output] for a, b in zip(*printed, strict=True)):.1%} agree")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import orjson
 import typer
@@ -32,7 +32,7 @@ class Run(NamedTuple):
     cpu_seconds: float
     wall_seconds: float
     peak_mb: float
-    labelled: int
+    labelled: list[dict[str, Any]]  # The rows that were printed with labels.
 
 
 def distinct_posts(data: Path, count: int) -> list[str]:
@@ -53,12 +53,12 @@ def run_classify(texts: list[str], environment: dict[str, str] | None = None) ->
         posts.write_bytes(b"".join(orjson.dumps({"text": text}) + b"\n" for text in texts))
         started = time.perf_counter()
         with output.open("wb") as file:
-            command = [Path(sys.executable).with_name("crosscity"), "classify", posts]
+            command = [sys.executable, "-m", "crosscity", "classify", str(posts)]
             process = subprocess.Popen(command, stdout=file, env=os.environ | (environment or {}))
             _, status, usage = os.wait4(process.pid, 0)
         if status:
             raise SystemExit("crosscity classify failed.")
-        labelled = sum(orjson.loads(line)["sentiment"] is not None for line in output.read_bytes().splitlines())
+        labelled = [row for row in map(orjson.loads, output.read_bytes().splitlines()) if row["sentiment"]]
     return Run(usage.ru_utime + usage.ru_stime, time.perf_counter() - started, usage.ru_maxrss / 1024, labelled)
 
 
@@ -121,7 +121,7 @@ def main(data: Annotated[Path, typer.Argument()] = Path("../shared/data"), posts
         first = run_classify(texts[:1], {"CROSSCITY_CACHE": empty_cache})
     run_classify(texts[:1])
     warm, whole = run_classify(texts[:1]), run_classify(texts)
-    ours = (whole.labelled - warm.labelled) / (whole.cpu_seconds - warm.cpu_seconds)
+    ours = (len(whole.labelled) - len(warm.labelled)) / (whole.cpu_seconds - warm.cpu_seconds)
     int8, pipeline = time_peers(texts[:PEER_POSTS])  # Last, or its memory would count in the runs above.
 
     print("| | Posts per CPU-second | crosscity is faster by |\n|---|---|---|")

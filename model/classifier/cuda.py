@@ -11,7 +11,7 @@ from model.classifier.encoder import Encoder
 from model.classifier.pooled import PooledEncoder, padded
 from model.classifier.tokens import Vocabulary
 
-_ROWS = 128
+_POSTS = 127
 _TOKEN_STEP = 16
 _TOKENISED_TOGETHER = 256
 
@@ -26,6 +26,7 @@ class CudaBackend:
         self._network = PooledEncoder.restore(encoder).to(device, precision)
         self._vocabulary = Vocabulary(encoder.tokenizer(), encoder.settings.max_tokens)
         self._tokenising = ThreadPoolExecutor(1, thread_name_prefix="tokeniser")
+        self._passes: dict[int, _RecordedPass] = {}
 
     @torch.inference_mode()
     def embed(self, texts: Sequence[str]) -> np.ndarray:
@@ -43,7 +44,7 @@ class CudaBackend:
 
         for row, ids in enumerate(tokenised):
             waiting[length := len(ids) + -len(ids) % _TOKEN_STEP][row] = ids
-            if len(waiting[length]) == _ROWS:
+            if len(waiting[length]) == _POSTS:
                 start(length)
         for length in list(waiting):
             start(length)
@@ -51,5 +52,24 @@ class CudaBackend:
 
     def _embed_batch(self, tokens: list[list[int]], length: int) -> torch.Tensor:
         # A last row of one token keeps the mask in use: transformers picks other kernels where nothing is masked.
-        filler = [[0]] * (_ROWS + 1 - len(tokens))
-        return self._network(*padded(tokens + filler, self._network.device, length))[: len(tokens)]
+        batch = padded(tokens + [[0]] * (_POSTS + 1 - len(tokens)), self._network.device, length)
+        if not (batch.is_cuda and self._network.is_plain):
+            return self._network(*batch)[: len(tokens)]
+        if length not in self._passes:
+            self._passes[length] = _RecordedPass(self._network, batch)
+        return self._passes[length].run(batch)[: len(tokens)]
+
+
+class _RecordedPass:
+    """A CUDA graph for batches of one shape. Starting each kernel from Python takes far longer than running it."""
+
+    def __init__(self, network: PooledEncoder, batch: torch.Tensor) -> None:
+        self._batch, self._graph = batch.clone(), torch.cuda.CUDAGraph()
+        network(*batch)  # The libraries set themselves up on first use, which cannot be recorded.
+        with torch.cuda.graph(self._graph, capture_error_mode="thread_local"):
+            self._embeddings: torch.Tensor = network(*self._batch)
+
+    def run(self, batch: torch.Tensor) -> torch.Tensor:
+        self._batch.copy_(batch)
+        self._graph.replay()
+        return self._embeddings.clone()

@@ -61,10 +61,10 @@ def open_backend(encoder: Encoder, threads: int | None = None) -> Backend:
 def has_cuda() -> bool:
     """Asks the driver first, since importing torch takes seconds."""
     try:
-        ctypes.CDLL("libcuda.so.1")
+        driver = ctypes.CDLL("libcuda.so.1")
     except OSError:
         return False
-    if not (find_spec("torch") and find_spec("transformers")):
+    if not (find_spec("torch") and find_spec("transformers")) or driver.cuInit(0) != 0:
         return False
     import torch
 

@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Sequence
+from itertools import chain
 from typing import Self
 
+import numpy as np
 import torch
 from torch import nn
 from transformers import AutoConfig, AutoModel, PreTrainedModel
@@ -35,6 +37,11 @@ class PooledEncoder(nn.Module):
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is a BERT in all but name: no attention window or position bias, and no branch on the data."""
+        return self.body.config.model_type in ("bert", "roberta", "xlm-roberta", "distilbert", "electra")
+
     def forward(self, ids: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:
         states = self.body(input_ids=ids, attention_mask=mask).last_hidden_state
         if self.pooling == "cls":
@@ -44,11 +51,10 @@ class PooledEncoder(nn.Module):
         return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
 
 
-def padded(
-    tokens: Sequence[list[int]], device: torch.device, length: int | None = None
-) -> tuple[torch.Tensor, torch.Tensor]:
-    """Token ids of equal length, and the mask of the real ones."""
-    length = length or max(map(len, tokens))
-    ids = torch.tensor([row + [0] * (length - len(row)) for row in tokens])
-    mask = torch.arange(length) < torch.tensor([len(row) for row in tokens])[:, None]
-    return ids.to(device), mask.long().to(device)
+def padded(tokens: Sequence[list[int]], device: torch.device, length: int | None = None) -> torch.Tensor:
+    """[2, posts, length]: token ids, and the mask of the real ones."""
+    lengths = np.array([len(row) for row in tokens])
+    mask = np.arange(length or lengths.max()) < lengths[:, None]
+    batch = np.array([mask, mask], np.int64)
+    batch[0, mask] = np.fromiter(chain.from_iterable(tokens), np.int64)
+    return torch.from_numpy(batch).to(device, non_blocking=True)

@@ -10,9 +10,6 @@ from onnxscript.rewriter.pattern import ANY_VALUE, RewriteRule
 
 from model.classifier.pooled import PooledEncoder
 
-# Their attention has no window or position bias, so ONNX Runtime's fused kernel computes the same.
-_PLAIN_ATTENTION = ("bert", "roberta", "xlm-roberta", "distilbert", "electra")
-
 
 def exported(network: PooledEncoder) -> bytes:
     """The graph for one post of any length, with every weight turned into an input."""
@@ -35,7 +32,7 @@ def exported(network: PooledEncoder) -> bytes:
             weight.const_value, weight.name = None, name
             graph.inputs.append(weight)
     optimizer.optimize_ir(program.model)
-    if network.body.config.model_type in _PLAIN_ATTENTION:
+    if network.is_plain:
         _fusing_attention(network.body.config.num_attention_heads).apply_to_model(program.model)
         optimizer.remove_unused_nodes(program.model)
     model = program.model_proto

@@ -87,8 +87,9 @@ def test_weights_are_small_enough_not_to_overflow_without_vnni():
     assert all(2 * 255 * np.abs(weight.astype(int)).max() < 2**15 for weight in weights)
 
 
-@pytest.mark.usefixtures("classifier")
-def test_a_warm_start_needs_neither_torch_nor_the_hub():
+def test_a_warm_start_on_the_cpu_needs_neither_torch_nor_the_hub(monkeypatch):
+    cpu.compiled(Bundle.load().encoders[0])
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     code = "import sys, model.classifier as c; c.load_classifier(); print(*sys.modules)"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert not {"torch", "huggingface_hub", "onnx"} & set(run.stdout.split())

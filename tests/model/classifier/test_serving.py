@@ -31,6 +31,7 @@ def folder(tmp_path):
 @pytest.fixture
 def encoded(monkeypatch):
     """Every text that reaches the encoder."""
+    monkeypatch.setattr(embedding, "has_cuda", lambda: False)
     texts, real = [], CpuBackend.embed
     monkeypatch.setattr(CpuBackend, "embed", lambda self, batch: texts.extend(batch) or real(self, batch))
     return texts
