@@ -1,6 +1,5 @@
 """Trains a bundle from another: the encoder if asked, the two stages, the other outputs, then the cities."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -35,7 +34,7 @@ def train_bundle(
 ) -> Bundle:
     """Each post teaches the model that would label it in serving."""
     models, notes = {ENGLISH: start, **start.languages}, []
-    for language, count in sorted(Counter(entry.language for entry in trusted.entries).items()):
+    for language, count in sorted(trusted.languages.items()):
         own, own_weak = trusted.in_language(language), weak.in_language(language) if weak else None
         if language == ENGLISH:
             models[language] = _train_model(start, own, own_weak, region, choices)
@@ -46,6 +45,11 @@ def train_bundle(
         else:
             models[language] = _train_model(models[language], own, own_weak, region, Choices(seed=choices.seed))
             notes.append(f"The model for language '{language}' learned from {count:,} labels.")
+            if choices.encoder or choices.adapt_encoder:
+                notes.append("It keeps its encoder, as --encoder and --adapt-encoder are for English.")
+    for language, count in sorted(weak.languages.items()) if weak else ():
+        if language not in trusted.languages:
+            notes.append(f"Left out: {count:,} weak labels in language '{language}', which has no trusted ones.")
     if models == {ENGLISH: start, **start.languages}:
         raise InputError(f"{trusted.source} has no labels to train on. {' '.join(notes)}")
     english = models.pop(ENGLISH)

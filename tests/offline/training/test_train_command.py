@@ -241,3 +241,11 @@ def test_english_labels_keep_the_spanish_model(tmp_path, by_word):
     tiny_bundle(languages={"es": tiny_bundle(1)}).save(tmp_path / "start")
     train(by_word, out=tmp_path / "out", model=tmp_path / "start")
     assert Bundle.load(tmp_path / "out").languages["es"].version == tiny_bundle(1).version
+
+
+def test_weak_labels_in_a_language_with_no_trusted_ones_are_said_to_be_left_out(tmp_path, by_word):
+    tiny_bundle(languages={"es": tiny_bundle(1)}).save(tmp_path / "start")
+    weak = tmp_path / "weak.csv"
+    weak.write_text("text,label\nTenemos mucho miedo esta noche,negative\nGracias a todos por la ayuda,positive\n")
+    train(by_word, out=tmp_path / "out", model=tmp_path / "start", weak=weak)
+    assert "Left out: 2 weak labels in language 'es'" in Bundle.load(tmp_path / "out").card
