@@ -54,10 +54,12 @@ class Summary:
     def outcomes(self, ledger: Ledger) -> dict[str, int]:
         """Each row under the first outcome that applies. Fates are read last, as a later row can change them."""
         stored: Counter[str] = Counter(dict.fromkeys(_OUTCOMES.values(), 0))
-        query = select(posts.c.fate, func.count()).where(posts.c.run == self.run).group_by(posts.c.fate)
+        # Grouping by fate would have SQLite sort every post.
+        counts = (func.count().filter(posts.c.fate == fate) for fate in _OUTCOMES)
+        query = select(*counts).where(posts.c.run == self.run)
         with ledger.reading() as connection:
-            for fate, count in connection.execute(query):
-                stored[_OUTCOMES[fate]] += count
+            for outcome, count in zip(_OUTCOMES.values(), connection.execute(query).one(), strict=True):
+                stored[outcome] += count
         not_posts = self.rows - self.posts - self.rejected
         return {
             "rejected": self.rejected,

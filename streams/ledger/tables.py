@@ -34,10 +34,15 @@ def city_totals(
     connection: Connection, since: int | None = None, until: int | None = None
 ) -> dict[str, dict[str, int]]:
     sums = (cast(func.sum(windows.c[name]), BigInteger) for name in STORED_COUNTS)
-    period = within(windows.c.start, since, until)
-    query = select(windows.c.city_id, *sums).where(windows.c.span.in_(WHOLE_SPANS), _ON_TOPIC, *period)
-    rows = connection.execute(query.group_by(windows.c.city_id))
-    return {city_id: dict(zip(STORED_COUNTS, counts, strict=True)) for city_id, *counts in rows}
+    # A span at a time, and off the index of times, SQLite reads in the order of cities and has nothing to sort.
+    period = within(windows.c.start + 0, since, until)
+    query = select(windows.c.city_id, *sums).where(_ON_TOPIC, *period).group_by(windows.c.city_id)
+    totals: dict[str, dict[str, int]] = defaultdict(lambda: dict.fromkeys(STORED_COUNTS, 0))
+    for span in WHOLE_SPANS:
+        for city_id, *counts in connection.execute(query.where(windows.c.span == span)):
+            for name, count in zip(STORED_COUNTS, counts, strict=True):
+                totals[city_id][name] += count
+    return dict(totals)
 
 
 def city_rows(ledger: Ledger, region: Region, since: int | None = None, until: int | None = None) -> list[Record]:
