@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.progress import track
 from safetensors.numpy import load, save
 from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from model.classifier.encoder import DELTAS, Encoder
@@ -23,6 +24,8 @@ from offline.training.lessons import TAUGHT, Phase, class_weights, targets
 
 RANK = 32
 _SMOOTHING = 0.02
+# Not cuDNN's, which plans anew for each length of batch, and so doubles the time of a short run.
+_ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 @dataclass(frozen=True)
@@ -83,8 +86,8 @@ class Adaptation(nn.Module):
     def fit(self, phase: Phase, vocabulary: Vocabulary, rng: np.random.Generator) -> None:
         """Train through the phase, and end on a running average of the weights, which is steadier than the last."""
         lessons, on_device = phase.lessons, self.encoder.device
-        tokens = [vocabulary.ids(readable(lesson.text)) for lesson in lessons]
-        wanted = {name: torch.tensor(_balanced(targets(lessons, name)), device=on_device) for name in TAUGHT}
+        tokens = vocabulary.ids_of_each([readable(lesson.text) for lesson in lessons])
+        wanted = np.hstack([_balanced(targets(lessons, name)) for name in self.outputs])
         batches = phase.batches(np.array([len(ids) for ids in tokens]), rng)
 
         trained = [p for p in self.parameters() if p.requires_grad]
@@ -92,12 +95,14 @@ class Adaptation(nn.Module):
         update_average = get_ema_multi_avg_fn(1 - min(1, 8 / len(batches)))
         optimizer = torch.optim.AdamW(trained, phase.learning_rate, weight_decay=0.01, fused=True)
         schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: _rise_and_fall(step / len(batches)))
+        in_bfloat16 = on_device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
         self.train(phase.dropout)
         for rows in track(batches, "Adapting the encoder", console=Console(stderr=True), transient=True):
-            embeddings = self.encoder(*padded([tokens[row] for row in rows], on_device))
-            fits = [(wanted[name][rows] * out(embeddings).log_softmax(1)).sum() for name, out in self.outputs.items()]
+            with torch.autocast("cuda", torch.bfloat16, enabled=in_bfloat16), sdpa_kernel(_ATTENTION_KERNELS):
+                embeddings = self.encoder(*padded([tokens[row] for row in rows], on_device)).float()
+            said = torch.hstack([output(embeddings).log_softmax(1) for output in self.outputs.values()])
             optimizer.zero_grad()
-            (-torch.stack(fits).sum() / phase.batch_size).backward()
+            (-(torch.from_numpy(wanted[rows]).to(on_device) * said).sum() / phase.batch_size).backward()
             nn.utils.clip_grad_norm_(trained, 1.0)
             optimizer.step()
             schedule.step()

@@ -54,10 +54,13 @@ class Corpus:
     def __init__(self, data: Path, seed: int = 0) -> None:
         self._data = data
         self.rng = np.random.default_rng(seed)
+        self._sets: dict[str, list[dict[str, Any]]] = {}
         self._held_out = {_likeness(row["text"]) for name in DEV_SETS for row in read_set(data, name)}
 
     def rows(self, name: str) -> list[dict[str, Any]]:
-        return self._unless_held_out(read_set(self._data, name))
+        if name not in self._sets:
+            self._sets[name] = self._unless_held_out(read_set(self._data, name))
+        return self._sets[name]
 
     def lessons(self, name: str) -> list[Lesson]:
         return [_as_lesson(row) for row in self.rows(name)]
