@@ -11,7 +11,7 @@ from model.classifier.encoder import Encoder
 from model.classifier.pooled import PooledEncoder, padded
 from model.classifier.tokens import Vocabulary
 
-_POSTS = 127
+_POSTS = 127  # With the row that keeps the mask in use, a batch has 128.
 _TOKEN_STEP = 16
 _TOKENISED_TOGETHER = 256
 

@@ -7,7 +7,7 @@ from functools import cache
 
 MAX_CHARACTERS = 2_000  # Far more than an encoder's tokens cover, so the rest need not be looked at.
 
-# Looking behind comes last in these patterns, which makes them four times as fast. On a GPU they are the bottleneck.
+# The next two match a character before they look behind, which is four times as fast. On a GPU that time counts.
 _LINK_OR_HANDLE = re.compile(r"https?://\S*|pic\.twitter\.com/\S*|@(?<!\w@)\w+(?:\.[a-z][\w-]*)*:?")
 _STUTTER = re.compile(r"(.)\1\1\1+(?<![\d\s])")
 _REPOST = re.compile(r"RT(?= @\w)")
